@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(Tachylite VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TACHYLITE_BUILD_TESTS "Build the tests" ON)
+option(TACHYLITE_WERROR "Treat warnings as errors" ON)
+
+include(GNUInstallDirs)
+include(cmake/Toolchain.cmake)
+include(cmake/Components.cmake)
+
+find_package(Threads REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_file(VULKAN_REGISTRY vk.xml PATH_SUFFIXES share/vulkan/registry REQUIRED)
+
+if(TACHYLITE_BUILD_TESTS)
+  enable_testing()
+  find_package(GTest REQUIRED)
+  include(GoogleTest)
+endif()
+
+foreach(folder base hw compiler runtime icd vk_layer_json tools samples bench cts tests)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

@@ -1,0 +1,140 @@
+#include "base/settings.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdlib>
+#include <string_view>
+#include <thread>
+
+#include "base/error.h"
+
+namespace tachylite {
+namespace {
+
+constexpr uint32_t kMaxThreads = 1024;
+
+std::vector<std::string> split_at_commas(std::string_view text) {
+  std::vector<std::string> items;
+  for (size_t start = 0; start <= text.size();) {
+    const size_t end = std::min(text.find(',', start), text.size());
+    items.emplace_back(text.substr(start, end - start));
+    start = end + 1;
+  }
+  return items;
+}
+
+/// A switch, or (where its name ends in "=PASS") a list that each mention adds to.
+struct DebugFlag {
+  std::string_view name;
+  std::string_view meaning;
+  bool DebugSettings::* enabled = nullptr;
+  std::vector<std::string> DebugSettings::* passes = nullptr;
+};
+
+constexpr auto kDebugFlags = std::to_array<DebugFlag>({
+    {"help", "Lists the settings and these flags", &DebugSettings::help},
+    {"ir", "Prints each shader's IR as its pipeline is made", &DebugSettings::print_ir},
+    {"kernels", "Prints each kernel: a shader specialised for the state in use", &DebugSettings::print_kernels},
+    {"vector", "Prints each kernel's vector IR", &DebugSettings::print_vector_ir},
+    {"llvm", "Prints the LLVM IR and assembly of each kernel that gets machine code", &DebugSettings::print_llvm},
+    {"validate", "Validates the IR after every pass, as debug builds do", &DebugSettings::validate},
+    {"timing", "Prints how long each compilation took", &DebugSettings::timing},
+    {"generic-images", "Specialises no shader on the images and samplers bound", &DebugSettings::generic_images},
+    {"print=PASS", "Prints the IR after that pass, or after `all`", nullptr, &DebugSettings::print_after},
+    {"skip=PASS", "Leaves that pass out", nullptr, &DebugSettings::skip},
+});
+
+bool apply_debug_flag(const DebugFlag& flag, const std::string& item, DebugSettings& debug) {
+  if (flag.enabled != nullptr) {
+    if (item == flag.name) debug.*flag.enabled = true;
+    return item == flag.name;
+  }
+  const std::string_view prefix = flag.name.substr(0, flag.name.find('=') + 1);
+  if (!item.starts_with(prefix)) return false;
+  (debug.*flag.passes).push_back(item.substr(prefix.size()));
+  return true;
+}
+
+bool parse_debug(std::string_view text, Settings& settings) {
+  for (const std::string& item : split_at_commas(text)) {
+    const auto applies = [&](const DebugFlag& flag) { return apply_debug_flag(flag, item, settings.debug); };
+    if (std::ranges::any_of(kDebugFlags, applies)) continue;
+    std::string names;
+    for (const DebugFlag& flag : kDebugFlags) names += fmt::format("{}{}", names.empty() ? "" : ", ", flag.name);
+    fail("TACHYLITE_DEBUG has no flag \"{}\"; its flags are {}", item, names);
+  }
+  return true;
+}
+
+/// The names are checked by the runtime, which holds the table of targets.
+bool parse_targets(std::string_view text, Settings& settings) {
+  settings.targets = split_at_commas(text);
+  return true;
+}
+
+bool parse_threads(std::string_view text, Settings& settings) {
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), settings.threads);
+  return error == std::errc{} && end == text.end() && settings.threads >= 1 && settings.threads <= kMaxThreads;
+}
+
+bool parse_tier(std::string_view text, Settings& settings) {
+  if (text == "jit") settings.tier = Tier::jit;
+  if (text == "interpreter") settings.tier = Tier::interpreter;
+  return text == "auto" || settings.tier != Tier::automatic;
+}
+
+struct Setting {
+  const char* name;
+  std::string_view values;
+  std::string_view by_default;
+  std::string_view meaning;
+  bool (*parse)(std::string_view text, Settings& settings);
+};
+
+constexpr auto kSettings = std::to_array<Setting>({
+    {"TACHYLITE_TARGET", "target names, separated by commas", "host", "The physical devices, one for each name",
+     parse_targets},
+    {"TACHYLITE_THREADS", "1 to 1024", "the CPUs that the process may use", "How many threads run a device's work",
+     parse_threads},
+    {"TACHYLITE_TIER", "auto, jit or interpreter", "auto",
+     "How shaders run; auto interprets small jobs and compiles large or repeated ones", parse_tier},
+    {"TACHYLITE_DEBUG", "debug flags, separated by commas", "none", "Aids for developers", parse_debug},
+});
+
+uint32_t usable_cpu_count() {
+  cpu_set_t cpus;
+  if (sched_getaffinity(0, sizeof cpus, &cpus) == 0) return static_cast<uint32_t>(CPU_COUNT(&cpus));
+  return std::clamp(std::thread::hardware_concurrency(), 1u, kMaxThreads);
+}
+
+}  // namespace
+
+Settings read_settings(const Environment& environment) {
+  Settings settings;
+  settings.threads = usable_cpu_count();
+  for (const Setting& setting : kSettings) {
+    const char* text = environment(setting.name);
+    if (text == nullptr || *text == '\0' || setting.parse(text, settings)) continue;
+    fail("{} cannot be \"{}\"; it takes {}", setting.name, text, setting.values);
+  }
+  return settings;
+}
+
+Settings read_settings() {
+  return read_settings([](const char* name) { return std::getenv(name); });
+}
+
+std::string describe_settings() {
+  std::string text = "| Variable | Values | Default | Meaning |\n|---|---|---|---|\n";
+  for (const Setting& setting : kSettings) {
+    text += fmt::format("| `{}` | {} | {} | {} |\n", setting.name, setting.values, setting.by_default, setting.meaning);
+  }
+  text += "\n| Debug flag | Meaning |\n|---|---|\n";
+  for (const DebugFlag& flag : kDebugFlags) text += fmt::format("| `{}` | {} |\n", flag.name, flag.meaning);
+  return text;
+}
+
+}  // namespace tachylite

@@ -1,0 +1,1 @@
+tachylite_library(abi FOLDERS abi LINKS tachylite_base)

@@ -1,0 +1,9 @@
+if(NOT TACHYLITE_BUILD_TESTS)
+  return()
+endif()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite ${suites})
+  get_filename_component(folder ${suite} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,1 @@
+tachylite_test(base LINKS tachylite_base)
