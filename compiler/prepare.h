@@ -1,0 +1,43 @@
+// The first half of compilation, done as a pipeline is made: SPIR-V to optimised IR that no draw-time state has
+// touched.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "compiler/ir/shader_info.h"
+#include "compiler/options.h"
+#include "hw/abi/resources.h"
+
+namespace tachylite::ir {
+class Shader;
+}
+
+namespace tachylite::compiler {
+
+struct SpecializationConstant {
+  uint32_t id = 0;
+  /// The application's bytes, zero-extended.
+  uint64_t value = 0;
+};
+
+struct ShaderSource {
+  std::span<const uint32_t> words;
+  ir::Stage stage = ir::Stage::compute;
+  std::string entry_point = "main";
+  std::vector<SpecializationConstant> specialization;
+};
+
+/// Throws an Error, naming the instruction, for a module that is cut short or whose instructions do not fit together
+/// as a module. It is quick, and leaves the rest to `prepare_shader`.
+void check_module(std::span<const uint32_t> words);
+
+/// Throws an Error, naming the instruction, for a module that is malformed or needs something unsupported.
+std::shared_ptr<const ir::Shader> prepare_shader(const ShaderSource& source, const abi::ResourceLayout& layout,
+                                                 const CompilerOptions& options);
+
+}  // namespace tachylite::compiler

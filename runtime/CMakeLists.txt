@@ -1,0 +1,1 @@
+tachylite_library(runtime FOLDERS . host image queue raster LINKS tachylite_abi)

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compiler/ir/shader_info.h"
+#include "hw/abi/resources.h"
+#include "runtime/device.h"
+
+namespace tachylite::runtime {
+
+/// One stage of a pipeline: a prepared shader, and the kernels made of it so far. Thread-safe.
+class Program {
+ public:
+  /// `name` says in messages which pipeline this is.
+  Program(Device& device, std::shared_ptr<const ir::Shader> shader, std::string name);
+  ~Program();
+
+  const ir::ShaderInfo& info() const;
+
+  /// The kernel for this fixed-function state and for the images and samplers now bound. The first time that a
+  /// combination is seen, `lower_stage` turns a copy of the shader into a kernel.
+  template <typename State>
+  Kernel& kernel(const State& state, void (*lower_stage)(ir::Shader&, const State&),
+                 const abi::ShaderResources& resources) {
+    return find_kernel(bytes_of(state), resources, [&](ir::Shader& shader) { lower_stage(shader, state); });
+  }
+
+ private:
+  struct Variants;
+
+  Kernel& find_kernel(std::string_view state, const abi::ShaderResources& resources,
+                      const std::function<void(ir::Shader&)>& lower_stage);
+
+  Device& device_;
+  std::shared_ptr<const ir::Shader> shader_;
+  std::string name_;
+  std::unique_ptr<Variants> variants_;
+};
+
+}  // namespace tachylite::runtime
