@@ -1,0 +1,65 @@
+// The formats of texels and vertex attributes, and what each can be used for.
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+namespace tachylite::abi {
+
+/// What a channel's bits stand for. The alpha of an `srgb` format is `unorm`.
+enum class Numeric : uint8_t { unorm, snorm, uscaled, sscaled, uint, sint, sfloat, ufloat, srgb };
+
+enum class Encoding : uint8_t { channels, shared_exponent, bc1_rgb, bc1_rgba, bc2, bc3, bc4, bc5, bc6h, bc7 };
+
+/// A field of a little-endian texel. It never crosses a 32-bit word.
+struct Channel {
+  uint8_t offset_bits = 0;
+  /// Zero where the format lacks the channel.
+  uint8_t bits = 0;
+};
+
+struct Format {
+  VkFormat vk = VK_FORMAT_UNDEFINED;
+  /// Without the VK_FORMAT_ prefix.
+  const char* name = "UNDEFINED";
+  /// Of a texel, or of a compressed block. A format with both depth and stencil has no texel: see `plane_format`.
+  uint8_t block_bytes = 0;
+  Numeric numeric = Numeric::unorm;
+  /// Red, green, blue and alpha. Depth or stencil is red. A compressed format gives only the precision of each.
+  std::array<Channel, 4> channels{};
+  Encoding encoding = Encoding::channels;
+  VkImageAspectFlags aspects = VK_IMAGE_ASPECT_COLOR_BIT;
+
+  bool is_compressed() const { return encoding >= Encoding::bc1_rgb; }
+  /// A block's width and height in texels.
+  uint32_t block_extent() const { return is_compressed() ? 4 : 1; }
+  /// Shaders see integers, not floats.
+  bool is_integer() const { return numeric == Numeric::uint || numeric == Numeric::sint; }
+  bool is_color() const { return aspects == VK_IMAGE_ASPECT_COLOR_BIT; }
+  bool has_depth() const { return (aspects & VK_IMAGE_ASPECT_DEPTH_BIT) != 0; }
+  bool has_stencil() const { return (aspects & VK_IMAGE_ASPECT_STENCIL_BIT) != 0; }
+  Numeric numeric_of(uint32_t channel) const {
+    return numeric == Numeric::srgb && channel == 3 ? Numeric::unorm : numeric;
+  }
+};
+
+/// The table. Row 0 is VK_FORMAT_UNDEFINED, and a row's index fits in a byte.
+std::span<const Format> all_formats();
+
+/// The row's index, or 0 for a format that is not supported.
+uint8_t format_index(VkFormat format);
+
+/// Row 0 for a format that is not supported.
+const Format& format_of(VkFormat format);
+
+/// The format in which one aspect is stored, in images and in buffer copies alike.
+VkFormat plane_format(VkFormat format, VkImageAspectFlags aspect);
+
+/// The same for linear and optimal tiling. The low 31 bits are the VkFormatFeatureFlags.
+VkFormatFeatureFlags2 image_features(VkFormat format);
+VkFormatFeatureFlags2 buffer_features(VkFormat format);
+
+}  // namespace tachylite::abi
