@@ -1,0 +1,84 @@
+#include <algorithm>
+#include <cstring>
+
+#include "base/bits.h"
+#include "runtime/device.h"
+#include "runtime/image/bands.h"
+#include "runtime/image/transfer.h"
+
+namespace tachylite::runtime {
+namespace {
+
+/// A texel repeated, ready to be written with whole vectors.
+class Pattern {
+ public:
+  Pattern(const Texel& texel, size_t texel_bytes) {
+    std::memcpy(bytes_.data(), texel.data(), texel_bytes);
+    for (size_t filled = texel_bytes; filled != 0 && filled < kBytes; filled *= 2) {
+      std::memcpy(bytes_.data() + filled, bytes_.data(), std::min(filled, kBytes - filled));
+    }
+  }
+
+  void fill(uint64_t address, size_t size_bytes) const {
+    auto* to = pointer_to<std::byte>(address);
+    // The copy can stay in registers, since no store can alias it.
+    const std::array<std::byte, kBytes> bytes = bytes_;
+    for (; size_bytes >= kBytes; size_bytes -= kBytes, to += kBytes) std::memcpy(to, bytes.data(), kBytes);
+    std::memcpy(to, bytes_.data(), size_bytes);
+  }
+
+ private:
+  /// A multiple of every texel size.
+  static constexpr size_t kBytes = 96;
+  std::array<std::byte, kBytes> bytes_{};
+};
+
+/// `area` lies on the surface.
+void fill_band(const Surface& surface, const VkRect2D& area, const Band& band, const Pattern& pattern) {
+  const size_t row_bytes = size_t{area.extent.width} * abi::format_of(surface.format).block_bytes;
+  const uint64_t first = surface.address_at(area.offset.x, area.offset.y + band.first_row,
+                                            band.picture / surface.sample_count, band.picture % surface.sample_count);
+  for (uint64_t row = 0; row < band.row_count; ++row) pattern.fill(first + row * surface.row_pitch_bytes, row_bytes);
+}
+
+}  // namespace
+
+void fill_buffer(Engine& engine, uint64_t destination, uint64_t size_bytes, uint32_t word) {
+  size_bytes -= size_bytes % sizeof word;
+  const Pattern pattern({word}, sizeof word);
+  const auto task_count = static_cast<uint32_t>(divide_rounding_up(size_bytes, kBytesPerTask));
+  engine.parallel_for(task_count, [&](uint32_t index, Worker&) {
+    const uint64_t offset = index * kBytesPerTask;
+    pattern.fill(destination + offset, std::min(kBytesPerTask, size_bytes - offset));
+  });
+}
+
+void clear_tile(const Surface& surface, const VkRect2D& area, const Texel& texel) {
+  const VkRect2D cut = cut_to(surface, area);
+  const Pattern pattern(texel, abi::format_of(surface.format).block_bytes);
+  for (uint32_t picture = 0; picture < surface.layer_count * surface.sample_count; ++picture) {
+    fill_band(surface, cut, {picture, 0, cut.extent.height}, pattern);
+  }
+}
+
+void clear_surface(Engine& engine, const Surface& surface, const VkRect2D& area, const Texel& texel) {
+  const VkRect2D cut = cut_to(surface, area);
+  const uint64_t texel_bytes = abi::format_of(surface.format).block_bytes;
+  const Pattern pattern(texel, texel_bytes);
+  for_each_band(engine, surface.layer_count * surface.sample_count, cut.extent.height, cut.extent.width * texel_bytes,
+                [&](const Band& band, Worker&) { fill_band(surface, cut, band, pattern); });
+}
+
+void clear_image(Engine& engine, const Image& image, const VkClearValue& value, const VkImageSubresourceRange& range) {
+  const uint32_t level_count = image.resolve(range).levelCount;
+  for_each_aspect(range.aspectMask, [&](VkImageAspectFlags aspect) {
+    const Texel texel = pack_clear_value(abi::plane_format(image.format(), aspect), value);
+    for (uint32_t i = 0; i < level_count; ++i) {
+      Surface surface = image.surface(aspect, range.baseMipLevel + i);
+      if (image.type() != VK_IMAGE_TYPE_3D) surface = surface.layers(range.baseArrayLayer, range.layerCount);
+      clear_surface(engine, surface, {{0, 0}, {surface.width, surface.height}}, texel);
+    }
+  });
+}
+
+}  // namespace tachylite::runtime
