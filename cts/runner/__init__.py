@@ -1,0 +1,1 @@
+"""A runner for the Khronos Vulkan CTS."""

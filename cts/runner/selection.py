@@ -1,0 +1,71 @@
+"""Choosing the cases of a run."""
+
+import fnmatch
+import hashlib
+import heapq
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .files import RunnerError, read_lines
+
+PACKAGE = "dEQP-VK"
+_CASE_NAME = re.compile(PACKAGE + r"(\.[A-Za-z0-9_-]+)+")
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Keeps the rows of a table that have one of the values in a column."""
+
+    column: str
+    values: frozenset[str]
+
+
+def read_case_list(path: Path, conditions: Sequence[Condition] = ()) -> list[str]:
+    """Reads one name a line, or the first column of a tab-separated table whose first row may name the columns."""
+    rows = [(number, [cell.strip().strip('"') for cell in line.split("\t")]) for number, line in read_lines(path)]
+    has_header = bool(rows) and "." not in rows[0][1][0]
+    header = rows.pop(0)[1] if has_header else []
+    for condition in conditions:
+        if condition.column not in header:
+            raise RunnerError(f'{path} has no column "{condition.column}"; it has {", ".join(header) or "no header"}')
+    cases = []
+    for number, cells in rows:
+        if not _CASE_NAME.fullmatch(cells[0]):
+            raise RunnerError(f'{path}:{number}: "{cells[0]}" is not a case name such as {PACKAGE}.api.smoke.triangle')
+        row = dict(zip(header, cells))
+        if all(row.get(condition.column) in condition.values for condition in conditions):
+            cases.append(cells[0])
+    return cases
+
+
+def matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
+    """A pattern names a case or a group. It may hold wildcards, and may leave out the package's name."""
+    full = [pattern if pattern.split(".")[0] == PACKAGE else f"{PACKAGE}.{pattern}" for pattern in patterns]
+    globs = [fnmatch.translate(pattern + suffix) for pattern in full for suffix in ("", ".*")]
+    expression = re.compile("|".join(globs) or "(?!)")
+    return lambda case: expression.match(case) is not None
+
+
+def filter_cases(cases: Iterable[str], include: Sequence[str], exclude: Sequence[str]) -> list[str]:
+    """Sorts too, since deqp-vk spends seconds on building each group that a batch touches."""
+    included, excluded = matcher(include or ["*"]), matcher(exclude)
+    chosen = sorted({case for case in cases if included(case) and not excluded(case)})
+    for pattern in include:
+        if not any(map(matcher([pattern]), chosen)):
+            raise RunnerError(f'no case matches "{pattern}"')
+    return chosen
+
+
+def draw_sample(cases: Sequence[str], count: int, seed: int) -> list[str]:
+    """Ranks by a hash, so that a seed draws the same cases everywhere and a larger sample contains a smaller."""
+    def rank(case: str) -> bytes:
+        return hashlib.blake2b(f"{seed} {case}".encode(), digest_size=8).digest()
+
+    return sorted(heapq.nsmallest(count, cases, key=rank))
+
+
+def take_shard(cases: list[str], index: int, count: int) -> list[str]:
+    """Deals the cases out in turn, which spreads slow groups evenly. The index starts at 1."""
+    return cases[index - 1::count]
