@@ -1,0 +1,23 @@
+set(generated handles.h entry_points.h entry_points.cpp extension_table.h capabilities.h capabilities.cpp
+              structure_types.h)
+list(TRANSFORM generated PREPEND ${TACHYLITE_GENERATED_DIR}/icd/)
+add_custom_command(
+  OUTPUT ${generated}
+  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${VULKAN_REGISTRY}
+          ${CMAKE_CURRENT_SOURCE_DIR}/extensions.txt ${TACHYLITE_GENERATED_DIR}/icd
+  DEPENDS generate.py registry.py extensions.txt ${VULKAN_REGISTRY}
+  COMMENT "Generating the entry points")
+
+tachylite_library(icd FOLDERS . commands wsi LINKS tachylite_runtime ${CMAKE_DL_LIBS})
+target_sources(tachylite_icd PRIVATE ${generated})
+# The driver defines no function by its API name, and calls none.
+target_compile_definitions(tachylite_icd PUBLIC VK_NO_PROTOTYPES)
+
+# The driver is loaded into other people's processes, so it brings its own C++ runtime and shows nothing of it.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/loader/exports.map)
+add_library(vulkan_tachylite MODULE loader/exports.cpp)
+target_link_libraries(vulkan_tachylite PRIVATE tachylite_icd)
+target_link_options(vulkan_tachylite PRIVATE -static-libstdc++ -static-libgcc
+                    "LINKER:--version-script=${exports},--exclude-libs,ALL,--no-undefined,--as-needed,--build-id")
+set_target_properties(vulkan_tachylite PROPERTIES LINK_DEPENDS ${exports})
+install(TARGETS vulkan_tachylite LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

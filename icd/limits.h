@@ -1,0 +1,19 @@
+#pragma once
+
+#include "icd/capabilities.h"
+
+namespace tachylite::runtime {
+struct Target;
+}
+
+namespace tachylite::icd {
+
+/// Descriptors are plain memory, so every limit on their number is this one.
+inline constexpr uint32_t kMaxDescriptors = 1 << 20;
+inline constexpr uint32_t kMaxInlineUniformBlockBytes = 1 << 20;
+/// Offsets within a buffer descriptor's range stay below 2^31.
+inline constexpr uint32_t kMaxBufferRangeBytes = 1U << 31;
+
+Properties device_properties(const runtime::Target& target, uint64_t heap_bytes);
+
+}  // namespace tachylite::icd

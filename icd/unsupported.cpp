@@ -1,0 +1,69 @@
+// Core entry points whose features are optional and absent: external handles, sparse resources and YCbCr. The queries
+// answer that there is nothing, and the rest refuse.
+#include "icd/entry_points.h"
+#include "icd/errors.h"
+
+namespace tachylite::icd {
+
+void api::GetPhysicalDeviceExternalBufferProperties(PhysicalDevice&, const VkPhysicalDeviceExternalBufferInfo* info,
+                                                    VkExternalBufferProperties* out) {
+  // The specification has a handle type compatible with itself, supported or not.
+  out->externalMemoryProperties = {.compatibleHandleTypes = static_cast<VkFlags>(info->handleType)};
+}
+
+void api::GetPhysicalDeviceExternalFenceProperties(PhysicalDevice&, const VkPhysicalDeviceExternalFenceInfo*,
+                                                   VkExternalFenceProperties* out) {
+  *out = {out->sType, out->pNext};
+}
+
+void api::GetPhysicalDeviceExternalSemaphoreProperties(PhysicalDevice&, const VkPhysicalDeviceExternalSemaphoreInfo*,
+                                                       VkExternalSemaphoreProperties* out) {
+  *out = {out->sType, out->pNext};
+}
+
+void api::GetPhysicalDeviceSparseImageFormatProperties(PhysicalDevice&, VkFormat, VkImageType, VkSampleCountFlagBits,
+                                                       VkImageUsageFlags, VkImageTiling, uint32_t* count,
+                                                       VkSparseImageFormatProperties*) {
+  *count = 0;
+}
+
+void api::GetPhysicalDeviceSparseImageFormatProperties2(PhysicalDevice&, const VkPhysicalDeviceSparseImageFormatInfo2*,
+                                                        uint32_t* count, VkSparseImageFormatProperties2*) {
+  *count = 0;
+}
+
+void api::GetImageSparseMemoryRequirements(Device&, Image*, uint32_t* count, VkSparseImageMemoryRequirements*) {
+  *count = 0;
+}
+
+void api::GetImageSparseMemoryRequirements2(Device&, const VkImageSparseMemoryRequirementsInfo2*, uint32_t* count,
+                                            VkSparseImageMemoryRequirements2*) {
+  *count = 0;
+}
+
+void api::GetDeviceImageSparseMemoryRequirements(Device&, const VkDeviceImageMemoryRequirements*, uint32_t* count,
+                                                 VkSparseImageMemoryRequirements2*) {
+  *count = 0;
+}
+
+VkResult api::QueueBindSparse(Queue&, uint32_t, const VkBindSparseInfo*, Fence*) {
+  throw VulkanError(VK_ERROR_FEATURE_NOT_PRESENT, "no queue supports sparse binding");
+}
+
+VkResult api::CreateSamplerYcbcrConversion(Device&, const VkSamplerYcbcrConversionCreateInfo*,
+                                           const VkAllocationCallbacks*, VkSamplerYcbcrConversion*) {
+  throw VulkanError(VK_ERROR_FEATURE_NOT_PRESENT, "the feature samplerYcbcrConversion is not supported");
+}
+
+void api::DestroySamplerYcbcrConversion(Device&, SamplerYcbcrConversion*, const VkAllocationCallbacks*) {}
+
+void api::CmdSetPatchControlPointsEXT(CommandBuffer&, uint32_t) {
+  throw VulkanError(VK_ERROR_FEATURE_NOT_PRESENT,
+                    "the feature extendedDynamicState2PatchControlPoints is not supported");
+}
+
+// Zero says that an address cannot be captured for replay.
+uint64_t api::GetBufferOpaqueCaptureAddress(Device&, const VkBufferDeviceAddressInfo*) { return 0; }
+uint64_t api::GetDeviceMemoryOpaqueCaptureAddress(Device&, const VkDeviceMemoryOpaqueCaptureAddressInfo*) { return 0; }
+
+}  // namespace tachylite::icd

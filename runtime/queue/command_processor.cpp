@@ -1,0 +1,65 @@
+#include "runtime/queue/command_processor.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "runtime/queue/command_stream.h"
+
+namespace tachylite::runtime {
+
+void CommandProcessor::run(const CommandStream& stream, uint64_t null_set) {
+  state_ = kInitialState;
+  state_.graphics.sets.fill(null_set);
+  state_.compute.sets.fill(null_set);
+  stream.run(*this);
+  // Deferred draws must not outlive the objects that they point to.
+  if (rendering_) fail("a command buffer ends inside a render pass");
+}
+
+Renderer& CommandProcessor::renderer() {
+  if (!renderer_) renderer_.emplace(engine_);
+  return *renderer_;
+}
+
+void CommandProcessor::begin_rendering(const RenderTargets& targets) {
+  renderer().begin(targets);
+  rendering_ = true;
+  view_count_ = std::max(std::popcount(targets.view_mask), 1);
+}
+
+void CommandProcessor::draw(const Draw& draw) {
+  if (!rendering_) fail("a draw was recorded outside a render pass");
+  if (state_.draw.vertex == nullptr) fail("a draw was recorded with no graphics pipeline bound");
+  if (draw.count == 0 || draw.instance_count == 0) return;
+  renderer_->draw(state_.draw, state_.buffers, state_.graphics, draw);
+}
+
+void CommandProcessor::flush() {
+  if (!rendering_) return;
+  renderer_->flush();
+  publish_queries();
+}
+
+void CommandProcessor::end_rendering() {
+  if (!rendering_) fail("a render pass was ended that had not begun");
+  renderer_->end();
+  rendering_ = false;
+  view_count_ = 1;
+  publish_queries();
+}
+
+void CommandProcessor::finish_query(Query* query) {
+  // With multiview a query takes one slot for each view. Vulkan lets the first hold the total, and the others zero.
+  for (uint32_t view = 0; view < view_count_; ++view) {
+    if (view != 0) query[view].value = 0;
+    finished_queries_.push_back(query + view);
+  }
+  if (!rendering_) publish_queries();
+}
+
+void CommandProcessor::publish_queries() {
+  for (Query* query : finished_queries_) synchronizer_.set(query->available, 1);
+  finished_queries_.clear();
+}
+
+}  // namespace tachylite::runtime
