@@ -86,10 +86,9 @@ using Computed = std::conditional_t<std::is_same_v<Stored, _Float16>, float, Sto
 
 /// How a lane of this class is stored, in an instruction whose own type is stored as Own.
 template <TypeClass type_class, typename Own>
-using Lane = std::conditional_t<
-    is_generic(type_class), Own,
-    std::conditional_t<type_class == TypeClass::Bool, bool,
-                       std::conditional_t<type_class == TypeClass::U32, uint32_t, float>>>;
+using Lane = std::conditional_t<is_generic(type_class), Own,
+                                std::conditional_t<type_class == TypeClass::Bool, bool,
+                                                   std::conditional_t<type_class == TypeClass::U32, uint32_t, float>>>;
 
 template <Op op, int index, typename Own>
 auto read_source(const void* lanes, unsigned lane) {

@@ -14,7 +14,19 @@ enum class Attribute : uint8_t {
 
 // The values of the attributes that have names, in the table's order.
 enum class Atomic : uint8_t {
-  iadd, umin, umax, imin, imax, iand, ior, ixor, exchange, compare_exchange, fadd, fmin, fmax
+  iadd,
+  umin,
+  umax,
+  imin,
+  imax,
+  iand,
+  ior,
+  ixor,
+  exchange,
+  compare_exchange,
+  fadd,
+  fmin,
+  fmax
 };
 enum class Scope : uint8_t { subgroup, workgroup, device };
 enum class Dimension : uint8_t { d1, d2, d3, cube, buffer, subpass };

@@ -16,8 +16,8 @@ bool is_constant(const Value* value) { return value->defined_by(Op::const_) != n
 Type own_type(Op op, std::span<const Operand> sources) {
   const OpInfo& info = op_info(op);
   const TypeClass own_class = info.source_classes[typed_source(op)];
-  const bool is_float = own_class == TypeClass::Float || own_class == TypeClass::F32 ||
-                        std::ranges::any_of(sources, &Operand::is_real);
+  const bool is_float =
+      own_class == TypeClass::Float || own_class == TypeClass::F32 || std::ranges::any_of(sources, &Operand::is_real);
   Type type = is_float ? kF32 : kU32;
   unsigned components = 1;
   for (size_t index = sources.size(); index-- > 0;) {

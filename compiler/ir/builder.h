@@ -63,11 +63,11 @@ class Builder {
   Value* alu(Op op, std::initializer_list<Operand> sources) { return alu(op, {sources.begin(), sources.size()}); }
   /// `type` names the result's components, not their count. A conversion that changes nothing gives its source.
   Value* convert(Op op, Value* source, Type type);
-#define TL_ALU(name, ...)                                      \
-  template <typename... Sources>                               \
-  Value* name(Sources... sources) {                            \
+#define TL_ALU(name, ...)                                                 \
+  template <typename... Sources>                                          \
+  Value* name(Sources... sources) {                                       \
     static_assert(sizeof...(Sources) == op_info(Op::name).operand_count); \
-    return alu(Op::name, {Operand(sources)...});               \
+    return alu(Op::name, {Operand(sources)...});                          \
   }
 #define TL_CONVERT(name, ...) \
   Value* name(Value* source, Type type) { return convert(Op::name, source, type); }

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/bits.h"
 #include "base/error.h"
 #include "compiler/ir/alu.h"
 #include "compiler/ir/names.h"
@@ -29,7 +30,8 @@ std::string join(const Range& items, Spell spell) {
 std::string spell_attributes(const Attributes& attributes) {
   std::string text;
   for (const auto& [key, value] : attributes.entries()) {
-    text += is_flag(key) ? fmt::format(" {}", name_of(key)) : fmt::format(" {}={}", name_of(key), spell_value(key, value));
+    text +=
+        is_flag(key) ? fmt::format(" {}", name_of(key)) : fmt::format(" {}={}", name_of(key), spell_value(key, value));
   }
   return text;
 }
@@ -89,12 +91,13 @@ class Printer {
     for (const auto& [name, field] : kInfoNumbers) {
       if (info.*field != defaults.*field) fields += fmt::format(" {}={}", name, info.*field);
     }
-    if (info.stage != Stage::kernel || !fields.empty()) text_ += fmt::format("shader {}{}\n", name_of(info.stage), fields);
+    if (info.stage != Stage::kernel || !fields.empty())
+      text_ += fmt::format("shader {}{}\n", name_of(info.stage), fields);
   }
 
   void print_data(const std::vector<std::byte>& data) {
     if (data.empty()) return;
-    std::vector<uint32_t> words((data.size() + 3) / 4);
+    std::vector<uint32_t> words(divide_rounding_up(data.size(), 4));
     std::memcpy(words.data(), data.data(), data.size());
     text_ += fmt::format("data {}\n", join(words, spell_integer));
   }
@@ -114,7 +117,8 @@ class Printer {
     labels_ = {};
     const auto typed = [&](const Value* value) { return spell(value) + ": " + to_string(value->type()); };
     if (!text_.empty()) text_ += "\n";
-    text_ += fmt::format("func @{}({})", globals_.name(&function, function.name), join(function.body->parameters(), typed));
+    text_ +=
+        fmt::format("func @{}({})", globals_.name(&function, function.name), join(function.body->parameters(), typed));
     if (!function.result_types.empty()) {
       text_ += " -> " + join(function.result_types, [](Type type) { return to_string(type); });
     }
@@ -185,9 +189,11 @@ std::string to_string(const DataType& type) {
     return to_string(*member.type) + spell_attributes(member.attributes);
   };
   switch (type.form) {
-    case DataType::Form::value: return stride.empty() ? to_string(type.value) : "(" + to_string(type.value) + stride + ")";
+    case DataType::Form::value:
+      return stride.empty() ? to_string(type.value) : "(" + to_string(type.value) + stride + ")";
     case DataType::Form::array:
-      return "[" + to_string(*type.element) + (type.length != 0 ? fmt::format(" * {}", type.length) : "") + stride + "]";
+      return "[" + to_string(*type.element) + (type.length != 0 ? fmt::format(" * {}", type.length) : "") + stride +
+             "]";
     case DataType::Form::structure: return "{" + join(type.members, spell_member) + "}";
     default: return std::string(std::ranges::find(kOpaqueTypes, type.form, &OpaqueType::form)->name);
   }
