@@ -66,10 +66,10 @@ TL_OP(image_lod,          Many, 1,    Pure | CrossLane)  // The level that would
 // ---- Memory. Offsets are u32 bytes, added without wrapping to a u64 base. Components are packed; none is a boolean.
 // A store's or atomic's value follows the address, and an atomic's comparator follows that.
 // All take [align reorderable coherent], and atomics [atomic].
-TL_OP(load_memory,        2,    1,    Reads)   // base, offset: the driver's own addresses, unchecked [any_lane]
+TL_OP(load_memory,        2,    1,    Reads)   // base, offset: the driver's own addresses, unchecked; the base itself is readable [any_lane]
 TL_OP(store_memory,       3,    0,    Writes)
 TL_OP(atomic_memory,      Many, 1,    Reads | Writes)
-TL_OP(load_buffer,        3,    1,    Reads)   // base, offset, u32 size: components past the size read zero, and are not written
+TL_OP(load_buffer,        3,    1,    Reads)   // base, offset, u32 size: unless wholly within the size, a load gives zero and a store does nothing
 TL_OP(store_buffer,       4,    0,    Writes)
 TL_OP(atomic_buffer,      Many, 1,    Reads | Writes)
 TL_OP(load_physical,      2,    1,    Reads)   // base, offset: outside device memory, a fault
@@ -84,7 +84,8 @@ TL_OP(load_constant,      1,    1,    Pure)    // offset: likewise, in the data 
 TL_OP(memory_barrier,     0,    0,    Reads | Writes)  // [scope]
 TL_OP(barrier,            0,    0,    Reads | Writes | CrossLane)  // Waits for the scope's invocations, and orders their memory. [scope]
 
-// ---- Subgroups. Only active lanes take part; a value read from an inactive lane is any value.
+// ---- Subgroups. Only active lanes take part; a value read from an inactive lane is any value. A reduction
+// combines lanes 1 apart, then 2, and so on, as does a scan; inactive lanes give the identity, as do NaNs to fmin and fmax.
 TL_OP(ballot,             1,    1,    Pure | CrossLane)  // condition: a u64, with a bit for each lane
 TL_OP(vote_any,           1,    1,    Pure | CrossLane)
 TL_OP(vote_all,           1,    1,    Pure | CrossLane)
@@ -106,5 +107,6 @@ TL_OP(quad_broadcast,     2,    1,    Pure | CrossLane)  // value, u32 lane of t
 // ---- Kernels; see hw/abi/kernel.h. A subgroup is a run of indices that starts at a multiple of its size.
 TL_OP(invocation_index,   0,    1,    Pure)
 TL_OP(kernel_argument,    0,    1,    Pure)  // [index: a KernelArgument], as a u64
+TL_OP(any_in_batch,       1,    1,    Pure | CrossLane)  // condition: true if it is in any lane, and perhaps otherwise. Always uniform.
 TL_OP(exchange_address,   0,    1,    Pure)  // The u64 address of the subgroup's exchange memory.
 TL_OP(call_unit,          0,    0,    Reads | Writes | CrossLane)  // [unit]
