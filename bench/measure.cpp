@@ -1,0 +1,105 @@
+#include "bench/measure.h"
+
+#include <cstdlib>
+#include <ctime>
+
+namespace tachylite::bench {
+namespace {
+
+double now_ms(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return double(time.tv_sec) * 1e3 + double(time.tv_nsec) * 1e-6;
+}
+
+template <class Work>
+void add_sample(Measurement& measurement, Work work) {
+  const double cpu_start = now_ms(CLOCK_PROCESS_CPUTIME_ID);
+  const double wall_start = now_ms(CLOCK_MONOTONIC);
+  work();
+  measurement.wall_ms.push_back(now_ms(CLOCK_MONOTONIC) - wall_start);
+  measurement.cpu_ms.push_back(now_ms(CLOCK_PROCESS_CPUTIME_ID) - cpu_start);
+}
+
+/// Recording is part of every run, so it makes no difference which of its work a driver does then.
+void run(const support::Device& device, const Workload& workload) {
+  support::Commands commands(device);
+  workload.record(commands);
+  commands.run();
+}
+
+void time_cold(const support::Device& device, Workload& workload, Measurement& measurement) {
+  workload.spoil();
+  add_sample(measurement, [&] {
+    workload.compile(device);
+    run(device, workload);
+  });
+}
+
+void time_warm(const support::Device& device, Workload& workload, const Method& method, Measurement& measurement) {
+  workload.compile(device);
+  run(device, workload);  // Drivers may compile here, which must not use up the warm-up.
+  const double warm_at = now_ms(CLOCK_MONOTONIC) + method.warm_up_ms;
+  while (now_ms(CLOCK_MONOTONIC) < warm_at) run(device, workload);
+  workload.spoil();
+  for (unsigned i = 0; i < method.repeats; ++i) add_sample(measurement, [&] { run(device, workload); });
+}
+
+}  // namespace
+
+std::vector<Row> all_rows() {
+  std::vector<Row> rows;
+  const auto add = [&](const char* group, std::span<const WorkloadKind> kinds, bool cold) {
+    for (const WorkloadKind& kind : kinds) {
+      rows.push_back({kind.name + std::string(cold ? "-cold" : ""), group,
+                      cold ? "Shader module to first result, tiny job" : kind.description, &kind, cold});
+    }
+  };
+  add("compute", compute_workloads(), false);
+  add("raster", raster_workloads(), false);
+  add("compute-cold", compute_workloads(), true);
+  add("raster-cold", raster_workloads(), true);
+  return rows;
+}
+
+void Measurement::add(const Measurement& other) {
+  if (other.status >= status) {
+    status = other.status;
+    detail = other.detail;
+  }
+  if (device.empty()) device = other.device;
+  wall_ms.insert(wall_ms.end(), other.wall_ms.begin(), other.wall_ms.end());
+  cpu_ms.insert(cpu_ms.end(), other.cpu_ms.begin(), other.cpu_ms.end());
+}
+
+Measurement measure(const Row& row, const Driver& driver, const Method& method) try {
+  setenv("VK_DRIVER_FILES", driver.manifest.c_str(), 1);
+  setenv("VK_ICD_FILENAMES", driver.manifest.c_str(), 1);  // Its name in older loaders.
+  setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
+  setenv("TACHYLITE_CACHE", "off", 1);
+
+  const support::Device device({.validate = method.validate});
+  const std::unique_ptr<Workload> workload = row.kind->make(device, row.cold ? Size::small : method.size);
+  Measurement measurement{.device = device.description()};
+  if (row.cold) {
+    time_cold(device, *workload, measurement);
+  } else {
+    time_warm(device, *workload, method, measurement);
+  }
+
+  const Verdict verdict = workload->verify();
+  measurement.status = verdict.right ? Status::right : Status::wrong;
+  measurement.detail = verdict.detail;
+  if (const support::Image* picture = workload->picture(); picture && !method.pictures_folder.empty()) {
+    support::write_png(method.pictures_folder + "/" + row.name + "." + driver.name + ".png", picture->info().width,
+                       picture->info().height, picture->read());
+  }
+  if (const std::vector<std::string> messages = device.take_messages(); !messages.empty()) {
+    return {Status::failed, messages.front()};
+  }
+  return measurement;
+} catch (const std::exception& error) {
+  return {Status::failed, error.what()};
+}
+
+}  // namespace tachylite::bench

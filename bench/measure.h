@@ -1,0 +1,55 @@
+// Measuring one row of the table on one driver.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "bench/workload.h"
+
+namespace tachylite::bench {
+
+struct Row {
+  std::string name;
+  std::string group;  ///< The rows of a group share a geometric mean.
+  std::string description;
+  const WorkloadKind* kind;
+  bool cold;  ///< Times shader module to first result, at the small size with no cache.
+};
+
+/// Every row, group by group.
+std::vector<Row> all_rows();
+
+struct Method {
+  Size size = Size::full;
+  unsigned repeats = 5;
+  double warm_up_ms = 500;
+  bool validate = false;
+  std::string pictures_folder;  ///< If not empty, pictures are written there.
+};
+
+struct Driver {
+  std::string name;
+  std::string manifest;  ///< Empty if the driver is absent.
+};
+
+/// From best to worst.
+enum class Status { right, wrong, failed, absent };
+
+struct Measurement {
+  Status status = Status::right;
+  std::string detail;  ///< The comparison with the reference, or why there is no result.
+  std::string device;
+  std::vector<double> wall_ms;
+  std::vector<double> cpu_ms;  ///< Of the whole process.
+
+  /// Pools the samples, and keeps the worse status.
+  void add(const Measurement& other);
+};
+
+/// Loads the driver into this process. A cold row is cold only if it is the first that the process measures.
+Measurement measure(const Row& row, const Driver& driver, const Method& method);
+
+/// Measures in a fresh child process, so the driver may crash or hang. This process must not have loaded a driver.
+Measurement measure_in_child(const Row& row, const Driver& driver, const Method& method, unsigned timeout_seconds);
+
+}  // namespace tachylite::bench
