@@ -5,6 +5,7 @@
 #include "icd/entry_points.h"
 #include "icd/errors.h"
 #include "icd/structures.h"
+#include "icd/wsi/swapchain.h"
 #include "runtime/image/descriptors.h"
 
 namespace tachylite::icd {
@@ -68,7 +69,12 @@ void api::GetImageMemoryRequirements(Device& device, Image* image, VkMemoryRequi
 VkResult api::BindImageMemory2(Device&, uint32_t count, const VkBindImageMemoryInfo* infos) {
   for (const VkBindImageMemoryInfo& info : std::span(infos, count)) {
     Image& image = *from_handle(info.image);
-    image.bind(from_handle(info.memory)->place(info.memoryOffset, image.layout().size_bytes()));
+    const auto* shared = find_in_chain<VkBindImageMemorySwapchainInfoKHR>(info.pNext);
+    if (shared != nullptr && shared->swapchain != VK_NULL_HANDLE) {
+      image.bind(from_handle(shared->swapchain)->image_address(shared->imageIndex));
+    } else {
+      image.bind(from_handle(info.memory)->place(info.memoryOffset, image.layout().size_bytes()));
+    }
   }
   return VK_SUCCESS;
 }
