@@ -40,4 +40,7 @@ void check_module(std::span<const uint32_t> words);
 std::shared_ptr<const ir::Shader> prepare_shader(const ShaderSource& source, const abi::ResourceLayout& layout,
                                                  const CompilerOptions& options);
 
+/// All of `prepare_shader` that follows reading. Without a layout, one is made up from the shader's variables.
+void prepare_ir(ir::Shader& shader, const abi::ResourceLayout* layout, const CompilerOptions& options);
+
 }  // namespace tachylite::compiler
