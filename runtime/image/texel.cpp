@@ -75,7 +75,11 @@ int64_t pack_channel(Numeric numeric, uint32_t bits, uint32_t word) {
   const auto unsigned_scale = static_cast<double>(unsigned_max);
   const auto signed_scale = static_cast<double>(signed_max);
   switch (numeric) {
-    case Numeric::unorm: return nearest_integer(clamped(value, 0, 1) * unsigned_scale);
+    case Numeric::unorm: {
+      // Shaders round 24-bit depth to a float first, and a cleared depth must equal the same depth drawn.
+      const double scaled = clamped(value, 0, 1) * unsigned_scale;
+      return nearest_integer(bits > 16 ? static_cast<float>(scaled) : scaled);
+    }
     case Numeric::srgb: return nearest_integer(encode_srgb(clamped(value, 0, 1)) * unsigned_scale);
     case Numeric::snorm: return nearest_integer(clamped(value, -1, 1) * signed_scale);
     case Numeric::uscaled: return nearest_integer(clamped(value, 0, unsigned_scale));
