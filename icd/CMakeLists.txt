@@ -12,6 +12,8 @@ tachylite_library(icd FOLDERS . commands wsi LINKS tachylite_runtime ${CMAKE_DL_
 target_sources(tachylite_icd PRIVATE ${generated})
 # The driver defines no function by its API name, and calls none.
 target_compile_definitions(tachylite_icd PUBLIC VK_NO_PROTOTYPES)
+set_source_files_properties(limits.cpp PROPERTIES COMPILE_DEFINITIONS
+  "TACHYLITE_MAJOR=${PROJECT_VERSION_MAJOR};TACHYLITE_MINOR=${PROJECT_VERSION_MINOR};TACHYLITE_PATCH=${PROJECT_VERSION_PATCH}")
 
 # The driver is loaded into other people's processes, so it brings its own C++ runtime and shows nothing of it.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/loader/exports.map)

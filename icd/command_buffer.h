@@ -21,7 +21,7 @@ struct RenderPassInstance {
   VkRect2D area{};
   uint32_t layer_count = 1;
   /// By attachment.
-  std::vector<const ImageView*> views;
+  std::vector<VkImageView> views;
   std::vector<VkClearValue> clear_values;
 };
 

@@ -35,8 +35,9 @@ class Device : public Object {
   void grow_null_set(uint64_t size_bytes);
 
   std::mutex& private_data_mutex() { return private_data_mutex_; }
-  /// Never the same twice. Names private data slots, and pipelines in messages.
-  uint64_t next_serial() { return ++serial_; }
+  uint64_t next_private_data_id() { return ++private_data_ids_; }
+  /// Messages number pipelines from 1, in the order of their creation.
+  uint64_t next_pipeline_serial() { return ++pipeline_serials_; }
 
  private:
   PhysicalDevice& physical_device_;
@@ -49,7 +50,8 @@ class Device : public Object {
   std::vector<runtime::Heap::Block> null_sets_;
   std::atomic<uint64_t> null_set_ = 0;
   std::mutex private_data_mutex_;
-  std::atomic<uint64_t> serial_ = 0;
+  std::atomic<uint64_t> private_data_ids_ = 0;
+  std::atomic<uint64_t> pipeline_serials_ = 0;
   std::vector<std::unique_ptr<Queue>> queues_;
 };
 

@@ -1,0 +1,73 @@
+// Draws and dispatches, and the buffers that draws read.
+#include "icd/buffer.h"
+#include "icd/command_buffer.h"
+#include "icd/entry_points.h"
+
+namespace tachylite::icd {
+
+void api::CmdBindIndexBuffer(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, VkIndexType type) {
+  commands.set(kInitialState.buffers.indices, {buffer->address(offset), buffer->size_bytes(offset), type});
+}
+
+void api::CmdBindVertexBuffers2(CommandBuffer& commands, uint32_t first, uint32_t count, const VkBuffer* buffers,
+                                const VkDeviceSize* offsets, const VkDeviceSize* sizes, const VkDeviceSize* strides) {
+  for (uint32_t index = 0; index < count; ++index) {
+    runtime::VertexBuffer range;
+    if (const Buffer* buffer = from_handle(buffers[index])) {
+      range = {buffer->address(offsets[index]),
+               buffer->size_bytes(offsets[index], sizes != nullptr ? sizes[index] : VK_WHOLE_SIZE)};
+    }
+    commands.set(kInitialState.buffers.vertices, first + index, {&range, 1});
+    if (strides != nullptr) commands.set(kInitialState.draw.input.bindings[first + index].stride_bytes, strides[index]);
+  }
+}
+
+void api::CmdBindVertexBuffers(CommandBuffer& commands, uint32_t first, uint32_t count, const VkBuffer* buffers,
+                               const VkDeviceSize* offsets) {
+  CmdBindVertexBuffers2(commands, first, count, buffers, offsets, nullptr, nullptr);
+}
+
+void api::CmdDraw(CommandBuffer& commands, uint32_t count, uint32_t instance_count, uint32_t first,
+                  uint32_t first_instance) {
+  commands.record(command::DrawDirect{{false, count, first, 0, instance_count, first_instance}});
+}
+
+void api::CmdDrawIndexed(CommandBuffer& commands, uint32_t count, uint32_t instance_count, uint32_t first,
+                         int32_t vertex_offset, uint32_t first_instance) {
+  commands.record(command::DrawDirect{{true, count, first, vertex_offset, instance_count, first_instance}});
+}
+
+void api::CmdDrawIndirect(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, uint32_t count,
+                          uint32_t stride) {
+  commands.record(command::DrawIndirect{false, buffer->address(offset), stride, count, 0});
+}
+
+void api::CmdDrawIndexedIndirect(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, uint32_t count,
+                                 uint32_t stride) {
+  commands.record(command::DrawIndirect{true, buffer->address(offset), stride, count, 0});
+}
+
+void api::CmdDrawIndirectCount(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, Buffer* count,
+                               VkDeviceSize count_offset, uint32_t max_count, uint32_t stride) {
+  commands.record(command::DrawIndirect{false, buffer->address(offset), stride, max_count, count->address(count_offset)});
+}
+
+void api::CmdDrawIndexedIndirectCount(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, Buffer* count,
+                                      VkDeviceSize count_offset, uint32_t max_count, uint32_t stride) {
+  commands.record(command::DrawIndirect{true, buffer->address(offset), stride, max_count, count->address(count_offset)});
+}
+
+void api::CmdDispatchBase(CommandBuffer& commands, uint32_t base_x, uint32_t base_y, uint32_t base_z, uint32_t count_x,
+                          uint32_t count_y, uint32_t count_z) {
+  commands.record(command::Dispatch{{base_x, base_y, base_z}, {count_x, count_y, count_z}});
+}
+
+void api::CmdDispatch(CommandBuffer& commands, uint32_t count_x, uint32_t count_y, uint32_t count_z) {
+  CmdDispatchBase(commands, 0, 0, 0, count_x, count_y, count_z);
+}
+
+void api::CmdDispatchIndirect(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset) {
+  commands.record(command::DispatchIndirect{buffer->address(offset)});
+}
+
+}  // namespace tachylite::icd

@@ -1,0 +1,120 @@
+#include "icd/command_buffer.h"
+#include "icd/entry_points.h"
+
+namespace tachylite::icd {
+namespace {
+
+constexpr const runtime::DrawState& kState = kInitialState.draw;
+
+template <typename T>
+void set_stencil(CommandBuffer& commands, VkStencilFaceFlags faces, T VkStencilOpState::*member, T value) {
+  if ((faces & VK_STENCIL_FACE_FRONT_BIT) != 0) commands.set(kState.depth_stencil.front.*member, value);
+  if ((faces & VK_STENCIL_FACE_BACK_BIT) != 0) commands.set(kState.depth_stencil.back.*member, value);
+}
+
+}  // namespace
+
+void api::CmdSetPrimitiveTopology(CommandBuffer& commands, VkPrimitiveTopology topology) {
+  commands.set(kState.input.topology, topology);
+}
+
+void api::CmdSetPrimitiveRestartEnable(CommandBuffer& commands, VkBool32 enable) {
+  commands.set(kState.input.primitive_restart, enable != VK_FALSE);
+}
+
+void api::CmdSetViewport(CommandBuffer& commands, uint32_t first, uint32_t count, const VkViewport* viewports) {
+  commands.set(kState.viewport.viewports, first, {viewports, count});
+}
+
+void api::CmdSetViewportWithCount(CommandBuffer& commands, uint32_t count, const VkViewport* viewports) {
+  CmdSetViewport(commands, 0, count, viewports);
+  commands.set(kState.viewport.count, count);
+}
+
+void api::CmdSetScissor(CommandBuffer& commands, uint32_t first, uint32_t count, const VkRect2D* scissors) {
+  commands.set(kState.viewport.scissors, first, {scissors, count});
+}
+
+// There must be as many scissors as viewports, so one count serves.
+void api::CmdSetScissorWithCount(CommandBuffer& commands, uint32_t count, const VkRect2D* scissors) {
+  CmdSetScissor(commands, 0, count, scissors);
+}
+
+void api::CmdSetRasterizerDiscardEnable(CommandBuffer& commands, VkBool32 enable) {
+  commands.set(kState.rasterization.discard, enable != VK_FALSE);
+}
+
+void api::CmdSetCullMode(CommandBuffer& commands, VkCullModeFlags mode) {
+  commands.set(kState.rasterization.cull_mode, mode);
+}
+
+void api::CmdSetFrontFace(CommandBuffer& commands, VkFrontFace face) {
+  commands.set(kState.rasterization.front_face, face);
+}
+
+void api::CmdSetLineWidth(CommandBuffer& commands, float width) { commands.set(kState.rasterization.line_width, width); }
+
+void api::CmdSetDepthBiasEnable(CommandBuffer& commands, VkBool32 enable) {
+  commands.set(kState.rasterization.depth_bias, enable != VK_FALSE);
+}
+
+void api::CmdSetDepthBias(CommandBuffer& commands, float constant, float clamp, float slope) {
+  commands.set(kState.rasterization.depth_bias_constant, constant);
+  commands.set(kState.rasterization.depth_bias_clamp, clamp);
+  commands.set(kState.rasterization.depth_bias_slope, slope);
+}
+
+void api::CmdSetDepthTestEnable(CommandBuffer& commands, VkBool32 enable) {
+  commands.set(kState.depth_stencil.depth_test, enable != VK_FALSE);
+}
+
+void api::CmdSetDepthWriteEnable(CommandBuffer& commands, VkBool32 enable) {
+  commands.set(kState.depth_stencil.depth_write, enable != VK_FALSE);
+}
+
+void api::CmdSetDepthCompareOp(CommandBuffer& commands, VkCompareOp compare) {
+  commands.set(kState.depth_stencil.depth_compare, compare);
+}
+
+void api::CmdSetDepthBoundsTestEnable(CommandBuffer& commands, VkBool32 enable) {
+  commands.set(kState.depth_stencil.depth_bounds_test, enable != VK_FALSE);
+}
+
+void api::CmdSetDepthBounds(CommandBuffer& commands, float min, float max) {
+  commands.set(kState.depth_stencil.min_depth_bounds, min);
+  commands.set(kState.depth_stencil.max_depth_bounds, max);
+}
+
+void api::CmdSetStencilTestEnable(CommandBuffer& commands, VkBool32 enable) {
+  commands.set(kState.depth_stencil.stencil_test, enable != VK_FALSE);
+}
+
+void api::CmdSetStencilOp(CommandBuffer& commands, VkStencilFaceFlags faces, VkStencilOp on_fail, VkStencilOp on_pass,
+                          VkStencilOp on_depth_fail, VkCompareOp compare) {
+  set_stencil(commands, faces, &VkStencilOpState::failOp, on_fail);
+  set_stencil(commands, faces, &VkStencilOpState::passOp, on_pass);
+  set_stencil(commands, faces, &VkStencilOpState::depthFailOp, on_depth_fail);
+  set_stencil(commands, faces, &VkStencilOpState::compareOp, compare);
+}
+
+void api::CmdSetStencilCompareMask(CommandBuffer& commands, VkStencilFaceFlags faces, uint32_t mask) {
+  set_stencil(commands, faces, &VkStencilOpState::compareMask, mask);
+}
+
+void api::CmdSetStencilWriteMask(CommandBuffer& commands, VkStencilFaceFlags faces, uint32_t mask) {
+  set_stencil(commands, faces, &VkStencilOpState::writeMask, mask);
+}
+
+void api::CmdSetStencilReference(CommandBuffer& commands, VkStencilFaceFlags faces, uint32_t reference) {
+  set_stencil(commands, faces, &VkStencilOpState::reference, reference);
+}
+
+void api::CmdSetLogicOpEXT(CommandBuffer& commands, VkLogicOp operation) {
+  commands.set(kState.blend.logic_op, operation);
+}
+
+void api::CmdSetBlendConstants(CommandBuffer& commands, const float constants[4]) {
+  commands.set(kState.blend.constants, 0, {constants, 4});
+}
+
+}  // namespace tachylite::icd

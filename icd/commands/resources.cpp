@@ -1,0 +1,84 @@
+// Commands that show shaders their descriptors and push constants.
+#include <algorithm>
+#include <cstring>
+
+#include "base/error.h"
+#include "icd/command_buffer.h"
+#include "icd/descriptor_set.h"
+#include "icd/entry_points.h"
+#include "icd/pipeline_layout.h"
+
+namespace tachylite::icd {
+namespace {
+
+const abi::ShaderResources& resources_of(VkPipelineBindPoint bind_point) {
+  return bind_point == VK_PIPELINE_BIND_POINT_COMPUTE ? kInitialState.compute : kInitialState.graphics;
+}
+
+/// Dynamic buffers cannot be updated after binding, so they are read now. Returns the offsets that are left.
+std::span<const uint32_t> bind_dynamic_buffers(CommandBuffer& commands, const abi::ShaderResources& resources,
+                                               const Descriptors& set, uint32_t first,
+                                               std::span<const uint32_t> offsets) {
+  const std::span<const uint32_t> places = set.layout.dynamic_buffers();
+  if (offsets.size() < places.size()) fail("the sets have more dynamic buffers than there are offsets");
+  for (uint32_t index = 0; index < places.size(); ++index) {
+    abi::BufferDescriptor buffer;
+    std::memcpy(&buffer, &set.memory[places[index]], sizeof buffer);
+    if (buffer.address != 0) buffer.address += offsets[index];
+    commands.set(resources.dynamic_buffers, first + index, {&buffer, 1});
+  }
+  return offsets.subspan(places.size());
+}
+
+/// Binds a new copy of the pushed descriptors, for the caller to update. Earlier draws keep the copy that they saw.
+Descriptors push_set(CommandBuffer& commands, VkPipelineBindPoint bind_point, const PipelineLayout& layout,
+                     uint32_t index) {
+  const SetLayout& set = *layout.set(index).layout;
+  const std::span<std::byte> memory = {commands.stream().allocate(set.size_bytes()), set.size_bytes()};
+  const std::span<const std::byte> previous = std::exchange(commands.pushed_descriptors(bind_point), memory);
+  if (previous.size() == memory.size()) {
+    std::ranges::copy(previous, memory.begin());
+  } else {
+    std::ranges::fill(memory, std::byte{0});
+  }
+  set.write_immutable_samplers(memory);
+  commands.set(resources_of(bind_point).sets[index], address_of(memory.data()));
+  return {set, memory};
+}
+
+}  // namespace
+
+void api::CmdBindDescriptorSets(CommandBuffer& commands, VkPipelineBindPoint bind_point, PipelineLayout* layout,
+                                uint32_t first, uint32_t count, const VkDescriptorSet* sets, uint32_t offset_count,
+                                const uint32_t* dynamic_offsets) {
+  const abi::ShaderResources& resources = resources_of(bind_point);
+  std::span<const uint32_t> offsets(dynamic_offsets, offset_count);
+  for (uint32_t index = 0; index < count; ++index) {
+    if (sets[index] == VK_NULL_HANDLE) continue;
+    const uint32_t first_dynamic = layout->set(first + index).first_dynamic_buffer;
+    const Descriptors set = from_handle(sets[index])->descriptors();
+    commands.set(resources.sets[first + index], address_of(set.memory.data()));
+    offsets = bind_dynamic_buffers(commands, resources, set, first_dynamic, offsets);
+  }
+}
+
+void api::CmdPushDescriptorSetKHR(CommandBuffer& commands, VkPipelineBindPoint bind_point, PipelineLayout* layout,
+                                  uint32_t index, uint32_t count, const VkWriteDescriptorSet* writes) {
+  const Descriptors set = push_set(commands, bind_point, *layout, index);
+  for (const VkWriteDescriptorSet& write : std::span(writes, count)) set.write(write);
+}
+
+void api::CmdPushDescriptorSetWithTemplateKHR(CommandBuffer& commands, DescriptorUpdateTemplate* update,
+                                              PipelineLayout* layout, uint32_t index, const void* data) {
+  update->apply(push_set(commands, update->bind_point(), *layout, index), data);
+}
+
+// A push names every stage of the layout that sees its bytes, so the graphics stages can share one copy.
+void api::CmdPushConstants(CommandBuffer& commands, PipelineLayout*, VkShaderStageFlags stages, uint32_t offset,
+                           uint32_t size, const void* values) {
+  const std::span<const std::byte> bytes(static_cast<const std::byte*>(values), size);
+  if ((stages & VK_SHADER_STAGE_ALL_GRAPHICS) != 0) commands.set(kInitialState.graphics.push_constants, offset, bytes);
+  if ((stages & VK_SHADER_STAGE_COMPUTE_BIT) != 0) commands.set(kInitialState.compute.push_constants, offset, bytes);
+}
+
+}  // namespace tachylite::icd

@@ -1,0 +1,132 @@
+#include "icd/features.h"
+
+namespace tachylite::icd {
+
+Features supported_features() {
+  Features features{};
+
+  // Vulkan 1.0
+  features.robustBufferAccess = VK_TRUE;
+  features.fullDrawIndexUint32 = VK_TRUE;
+  features.imageCubeArray = VK_TRUE;
+  features.independentBlend = VK_TRUE;
+  features.sampleRateShading = VK_TRUE;
+  features.dualSrcBlend = VK_TRUE;
+  features.logicOp = VK_TRUE;
+  features.multiDrawIndirect = VK_TRUE;
+  features.drawIndirectFirstInstance = VK_TRUE;
+  features.depthClamp = VK_TRUE;
+  features.depthBiasClamp = VK_TRUE;
+  features.fillModeNonSolid = VK_TRUE;
+  features.depthBounds = VK_TRUE;
+  features.wideLines = VK_TRUE;
+  features.largePoints = VK_TRUE;
+  features.alphaToOne = VK_TRUE;
+  features.multiViewport = VK_TRUE;
+  features.samplerAnisotropy = VK_TRUE;
+  features.textureCompressionBC = VK_TRUE;
+  features.occlusionQueryPrecise = VK_TRUE;
+  features.vertexPipelineStoresAndAtomics = VK_TRUE;
+  features.fragmentStoresAndAtomics = VK_TRUE;
+  features.shaderImageGatherExtended = VK_TRUE;
+  features.shaderStorageImageExtendedFormats = VK_TRUE;
+  features.shaderStorageImageMultisample = VK_TRUE;
+  features.shaderStorageImageReadWithoutFormat = VK_TRUE;
+  features.shaderStorageImageWriteWithoutFormat = VK_TRUE;
+  features.shaderUniformBufferArrayDynamicIndexing = VK_TRUE;
+  features.shaderSampledImageArrayDynamicIndexing = VK_TRUE;
+  features.shaderStorageBufferArrayDynamicIndexing = VK_TRUE;
+  features.shaderStorageImageArrayDynamicIndexing = VK_TRUE;
+  features.shaderClipDistance = VK_TRUE;
+  features.shaderCullDistance = VK_TRUE;
+  features.shaderFloat64 = VK_TRUE;
+  features.shaderInt64 = VK_TRUE;
+  features.shaderInt16 = VK_TRUE;
+  features.inheritedQueries = VK_TRUE;
+
+  // Vulkan 1.1
+  features.storageBuffer16BitAccess = VK_TRUE;
+  features.uniformAndStorageBuffer16BitAccess = VK_TRUE;
+  features.storagePushConstant16 = VK_TRUE;
+  features.multiview = VK_TRUE;
+  features.variablePointersStorageBuffer = VK_TRUE;
+  features.variablePointers = VK_TRUE;
+  features.shaderDrawParameters = VK_TRUE;
+
+  // Vulkan 1.2
+  features.samplerMirrorClampToEdge = VK_TRUE;
+  features.drawIndirectCount = VK_TRUE;
+  features.storageBuffer8BitAccess = VK_TRUE;
+  features.uniformAndStorageBuffer8BitAccess = VK_TRUE;
+  features.storagePushConstant8 = VK_TRUE;
+  features.shaderBufferInt64Atomics = VK_TRUE;
+  features.shaderSharedInt64Atomics = VK_TRUE;
+  features.shaderFloat16 = VK_TRUE;
+  features.shaderInt8 = VK_TRUE;
+  features.descriptorIndexing = VK_TRUE;
+  features.shaderInputAttachmentArrayDynamicIndexing = VK_TRUE;
+  features.shaderUniformTexelBufferArrayDynamicIndexing = VK_TRUE;
+  features.shaderStorageTexelBufferArrayDynamicIndexing = VK_TRUE;
+  features.shaderUniformBufferArrayNonUniformIndexing = VK_TRUE;
+  features.shaderSampledImageArrayNonUniformIndexing = VK_TRUE;
+  features.shaderStorageBufferArrayNonUniformIndexing = VK_TRUE;
+  features.shaderStorageImageArrayNonUniformIndexing = VK_TRUE;
+  features.shaderInputAttachmentArrayNonUniformIndexing = VK_TRUE;
+  features.shaderUniformTexelBufferArrayNonUniformIndexing = VK_TRUE;
+  features.shaderStorageTexelBufferArrayNonUniformIndexing = VK_TRUE;
+  features.descriptorBindingUniformBufferUpdateAfterBind = VK_TRUE;
+  features.descriptorBindingSampledImageUpdateAfterBind = VK_TRUE;
+  features.descriptorBindingStorageImageUpdateAfterBind = VK_TRUE;
+  features.descriptorBindingStorageBufferUpdateAfterBind = VK_TRUE;
+  features.descriptorBindingUniformTexelBufferUpdateAfterBind = VK_TRUE;
+  features.descriptorBindingStorageTexelBufferUpdateAfterBind = VK_TRUE;
+  features.descriptorBindingUpdateUnusedWhilePending = VK_TRUE;
+  features.descriptorBindingPartiallyBound = VK_TRUE;
+  features.descriptorBindingVariableDescriptorCount = VK_TRUE;
+  features.runtimeDescriptorArray = VK_TRUE;
+  features.samplerFilterMinmax = VK_TRUE;
+  features.scalarBlockLayout = VK_TRUE;
+  features.imagelessFramebuffer = VK_TRUE;
+  features.uniformBufferStandardLayout = VK_TRUE;
+  features.shaderSubgroupExtendedTypes = VK_TRUE;
+  features.separateDepthStencilLayouts = VK_TRUE;
+  features.hostQueryReset = VK_TRUE;
+  features.timelineSemaphore = VK_TRUE;
+  features.bufferDeviceAddress = VK_TRUE;
+  features.vulkanMemoryModel = VK_TRUE;
+  features.vulkanMemoryModelDeviceScope = VK_TRUE;
+  features.vulkanMemoryModelAvailabilityVisibilityChains = VK_TRUE;
+  features.shaderOutputViewportIndex = VK_TRUE;
+  features.shaderOutputLayer = VK_TRUE;
+  features.subgroupBroadcastDynamicId = VK_TRUE;
+
+  // Vulkan 1.3
+  features.robustImageAccess = VK_TRUE;
+  features.inlineUniformBlock = VK_TRUE;
+  features.descriptorBindingInlineUniformBlockUpdateAfterBind = VK_TRUE;
+  features.pipelineCreationCacheControl = VK_TRUE;
+  features.privateData = VK_TRUE;
+  features.shaderDemoteToHelperInvocation = VK_TRUE;
+  features.shaderTerminateInvocation = VK_TRUE;
+  features.subgroupSizeControl = VK_TRUE;
+  features.computeFullSubgroups = VK_TRUE;
+  features.synchronization2 = VK_TRUE;
+  features.shaderZeroInitializeWorkgroupMemory = VK_TRUE;
+  features.dynamicRendering = VK_TRUE;
+  features.shaderIntegerDotProduct = VK_TRUE;
+  features.maintenance4 = VK_TRUE;
+
+  // Extensions
+  features.formatA4R4G4B4 = VK_TRUE;
+  features.formatA4B4G4R4 = VK_TRUE;
+  features.extendedDynamicState = VK_TRUE;
+  features.extendedDynamicState2 = VK_TRUE;
+  features.extendedDynamicState2LogicOp = VK_TRUE;
+  features.texelBufferAlignment = VK_TRUE;
+  features.robustBufferAccess2 = VK_TRUE;
+  features.robustImageAccess2 = VK_TRUE;
+  features.nullDescriptor = VK_TRUE;
+  return features;
+}
+
+}  // namespace tachylite::icd

@@ -1,0 +1,231 @@
+#include "icd/limits.h"
+
+#include <cstring>
+
+#include "base/hash.h"
+#include "compiler/ir/shader_info.h"
+#include "hw/abi/raster_limits.h"
+#include "hw/abi/resources.h"
+#include "icd/physical_device.h"
+#include "icd/structures.h"
+#include "runtime/device.h"
+#include "runtime/image/image.h"
+
+namespace tachylite::icd {
+namespace {
+
+constexpr uint32_t kMaxWorkgroupInvocations = 1024;
+constexpr uint32_t kMaxDynamicBuffersOfAType = abi::kMaxDynamicBuffers / 2;
+
+/// Khronos has given us no ids. These are outside the range of PCI's and of its own; the vendor's spells "TACH".
+constexpr uint32_t kVendorId = 0x54414348;
+constexpr auto kDriverId = static_cast<VkDriverId>(0);
+
+void make_uuid(uint8_t (&uuid)[VK_UUID_SIZE], std::string_view text) {
+  const Hash128 hash = hash_bytes_128(text.data(), text.size());
+  std::memcpy(uuid, &hash, sizeof uuid);
+}
+
+void set_identity(Properties& properties, const runtime::Target& target) {
+  properties.apiVersion = kApiVersion;
+  properties.driverVersion = VK_MAKE_API_VERSION(0, TACHYLITE_MAJOR, TACHYLITE_MINOR, TACHYLITE_PATCH);
+  properties.vendorID = kVendorId;
+  properties.deviceID = static_cast<uint16_t>(hash_bytes(target.name.data(), target.name.size()));
+  properties.deviceType = VK_PHYSICAL_DEVICE_TYPE_CPU;
+  properties.driverID = kDriverId;
+  copy_text(properties.deviceName, target.device_name);
+  copy_text(properties.driverName, "Tachylite");
+  copy_text(properties.driverInfo, "Tachylite " TACHYLITE_VERSION);
+  make_uuid(properties.deviceUUID, target.name);
+  make_uuid(properties.driverUUID, properties.driverInfo);
+  make_uuid(properties.pipelineCacheUUID, fmt::format("{} {}", properties.driverInfo, target.name));
+}
+
+void set_memory_limits(Properties& properties, uint64_t heap_bytes) {
+  VkPhysicalDeviceLimits& limits = properties.limits;
+  // Vulkan allows no less, even where `ulimit -v` leaves less.
+  properties.maxMemoryAllocationSize = properties.maxBufferSize = std::max<uint64_t>(heap_bytes, 1 << 30);
+  limits.maxUniformBufferRange = 1 << 16;
+  limits.maxStorageBufferRange = kMaxBufferRangeBytes;
+  limits.maxTexelBufferElements = abi::kMaxTexelBufferElements;
+  limits.maxPushConstantsSize = abi::kMaxPushConstantBytes;
+  limits.maxMemoryAllocationCount = UINT32_MAX;
+  limits.bufferImageGranularity = 1;
+  limits.minMemoryMapAlignment = 64;
+  limits.nonCoherentAtomSize = 64;
+  limits.optimalBufferCopyOffsetAlignment = limits.optimalBufferCopyRowPitchAlignment = 64;
+  limits.minUniformBufferOffsetAlignment = limits.minStorageBufferOffsetAlignment = 16;
+  limits.minTexelBufferOffsetAlignment = 16;
+  properties.storageTexelBufferOffsetAlignmentBytes = properties.uniformTexelBufferOffsetAlignmentBytes = 16;
+  properties.storageTexelBufferOffsetSingleTexelAlignment = VK_TRUE;
+  properties.uniformTexelBufferOffsetSingleTexelAlignment = VK_TRUE;
+  properties.robustStorageBufferAccessSizeAlignment = properties.robustUniformBufferAccessSizeAlignment = 1;
+  properties.robustBufferAccessUpdateAfterBind = VK_TRUE;
+}
+
+void set_descriptor_limits(Properties& properties) {
+  VkPhysicalDeviceLimits& limits = properties.limits;
+  for (uint32_t* limit : {&limits.maxPerStageDescriptorSamplers,
+                          &limits.maxPerStageDescriptorUniformBuffers,
+                          &limits.maxPerStageDescriptorStorageBuffers,
+                          &limits.maxPerStageDescriptorSampledImages,
+                          &limits.maxPerStageDescriptorStorageImages,
+                          &limits.maxPerStageDescriptorInputAttachments,
+                          &limits.maxPerStageResources,
+                          &limits.maxDescriptorSetSamplers,
+                          &limits.maxDescriptorSetUniformBuffers,
+                          &limits.maxDescriptorSetStorageBuffers,
+                          &limits.maxDescriptorSetSampledImages,
+                          &limits.maxDescriptorSetStorageImages,
+                          &limits.maxDescriptorSetInputAttachments,
+                          &limits.maxFragmentCombinedOutputResources,
+                          &limits.maxSamplerAllocationCount,
+                          &properties.maxPerSetDescriptors,
+                          &properties.maxPerStageDescriptorUpdateAfterBindSamplers,
+                          &properties.maxPerStageDescriptorUpdateAfterBindUniformBuffers,
+                          &properties.maxPerStageDescriptorUpdateAfterBindStorageBuffers,
+                          &properties.maxPerStageDescriptorUpdateAfterBindSampledImages,
+                          &properties.maxPerStageDescriptorUpdateAfterBindStorageImages,
+                          &properties.maxPerStageDescriptorUpdateAfterBindInputAttachments,
+                          &properties.maxPerStageUpdateAfterBindResources,
+                          &properties.maxDescriptorSetUpdateAfterBindSamplers,
+                          &properties.maxDescriptorSetUpdateAfterBindUniformBuffers,
+                          &properties.maxDescriptorSetUpdateAfterBindStorageBuffers,
+                          &properties.maxDescriptorSetUpdateAfterBindSampledImages,
+                          &properties.maxDescriptorSetUpdateAfterBindStorageImages,
+                          &properties.maxDescriptorSetUpdateAfterBindInputAttachments}) {
+    *limit = kMaxDescriptors;
+  }
+  for (uint32_t* limit :
+       {&limits.maxDescriptorSetUniformBuffersDynamic, &limits.maxDescriptorSetStorageBuffersDynamic,
+        &properties.maxDescriptorSetUpdateAfterBindUniformBuffersDynamic,
+        &properties.maxDescriptorSetUpdateAfterBindStorageBuffersDynamic}) {
+    *limit = kMaxDynamicBuffersOfAType;
+  }
+  constexpr uint32_t kMaxInlineUniformBlocks = 64;
+  for (uint32_t* limit : {&properties.maxPerStageDescriptorInlineUniformBlocks,
+                          &properties.maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks,
+                          &properties.maxDescriptorSetInlineUniformBlocks,
+                          &properties.maxDescriptorSetUpdateAfterBindInlineUniformBlocks}) {
+    *limit = kMaxInlineUniformBlocks;
+  }
+  properties.maxInlineUniformBlockSize = kMaxInlineUniformBlockBytes;
+  properties.maxInlineUniformTotalSize = kMaxInlineUniformBlocks * kMaxInlineUniformBlockBytes;
+  properties.maxUpdateAfterBindDescriptorsInAllPools = UINT32_MAX;
+  properties.maxPushDescriptors = 32;
+  limits.maxBoundDescriptorSets = abi::kMaxDescriptorSets;
+}
+
+void set_image_limits(Properties& properties) {
+  VkPhysicalDeviceLimits& limits = properties.limits;
+  limits.maxImageDimension1D = limits.maxImageDimension2D = limits.maxImageDimensionCube = abi::kMaxImageExtent;
+  limits.maxImageDimension3D = abi::kMaxImageExtent3D;
+  limits.maxImageArrayLayers = abi::kMaxImageLayers;
+  limits.subTexelPrecisionBits = abi::kSubTexelPrecisionBits;
+  limits.mipmapPrecisionBits = abi::kMipmapPrecisionBits;
+  limits.maxSamplerLodBias = abi::kMaxSamplerLodBias;
+  limits.maxSamplerAnisotropy = abi::kMaxSamplerAnisotropy;
+  limits.minTexelOffset = limits.minTexelGatherOffset = -32;
+  limits.maxTexelOffset = limits.maxTexelGatherOffset = 31;
+  for (VkSampleCountFlags* counts :
+       {&limits.framebufferColorSampleCounts, &limits.framebufferDepthSampleCounts,
+        &limits.framebufferStencilSampleCounts, &limits.framebufferNoAttachmentsSampleCounts,
+        &limits.sampledImageColorSampleCounts, &limits.sampledImageIntegerSampleCounts,
+        &limits.sampledImageDepthSampleCounts, &limits.sampledImageStencilSampleCounts,
+        &limits.storageImageSampleCounts, &properties.framebufferIntegerColorSampleCounts}) {
+    *counts = runtime::kSampleCounts;
+  }
+  properties.filterMinmaxSingleComponentFormats = properties.filterMinmaxImageComponentMapping = VK_TRUE;
+}
+
+void set_shader_limits(Properties& properties, const runtime::Target& target) {
+  VkPhysicalDeviceLimits& limits = properties.limits;
+  limits.maxComputeSharedMemorySize = 1 << 16;
+  limits.maxComputeWorkGroupInvocations = kMaxWorkgroupInvocations;
+  std::ranges::fill(limits.maxComputeWorkGroupSize, kMaxWorkgroupInvocations);
+  std::ranges::fill(limits.maxComputeWorkGroupCount, 65535);
+  limits.maxVertexOutputComponents = limits.maxFragmentInputComponents = 4 * ir::kMaxLocations;
+
+  properties.subgroupSize = properties.minSubgroupSize = properties.maxSubgroupSize = target.subgroup_size;
+  properties.maxComputeWorkgroupSubgroups = kMaxWorkgroupInvocations / target.subgroup_size;
+  properties.subgroupSupportedStages = properties.requiredSubgroupSizeStages =
+      VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT;
+  properties.subgroupSupportedOperations = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
+                                           VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
+                                           VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT |
+                                           VK_SUBGROUP_FEATURE_CLUSTERED_BIT | VK_SUBGROUP_FEATURE_QUAD_BIT;
+  properties.subgroupQuadOperationsInAllStages = VK_TRUE;
+
+  // There is one floating-point mode.
+  properties.denormBehaviorIndependence = properties.roundingModeIndependence =
+      VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE;
+  for (VkBool32* supported :
+       {&properties.shaderSignedZeroInfNanPreserveFloat16, &properties.shaderSignedZeroInfNanPreserveFloat32,
+        &properties.shaderSignedZeroInfNanPreserveFloat64, &properties.shaderDenormPreserveFloat16,
+        &properties.shaderDenormPreserveFloat32, &properties.shaderDenormPreserveFloat64,
+        &properties.shaderRoundingModeRTEFloat16, &properties.shaderRoundingModeRTEFloat32,
+        &properties.shaderRoundingModeRTEFloat64}) {
+    *supported = VK_TRUE;
+  }
+}
+
+void set_raster_limits(Properties& properties) {
+  VkPhysicalDeviceLimits& limits = properties.limits;
+  limits.maxVertexInputAttributes = abi::kMaxVertexAttributes;
+  limits.maxVertexInputBindings = abi::kMaxVertexBindings;
+  limits.maxVertexInputAttributeOffset = 2047;
+  limits.maxVertexInputBindingStride = 2048;
+  limits.maxDrawIndexedIndexValue = limits.maxDrawIndirectCount = UINT32_MAX;
+  limits.maxClipDistances = limits.maxCullDistances = abi::kMaxClipCullDistances;
+  limits.maxCombinedClipAndCullDistances = abi::kMaxClipCullDistances;
+  properties.pointClippingBehavior = VK_POINT_CLIPPING_BEHAVIOR_ALL_CLIP_PLANES;
+  properties.maxMultiviewViewCount = abi::kMaxViews;
+  properties.maxMultiviewInstanceIndex = INT32_MAX;
+
+  limits.maxViewports = abi::kMaxViewports;
+  std::ranges::fill(limits.maxViewportDimensions, abi::kMaxFramebufferSize);
+  limits.viewportBoundsRange[0] = -2.0F * abi::kMaxFramebufferSize;
+  limits.viewportBoundsRange[1] = 2.0F * abi::kMaxFramebufferSize;
+  limits.subPixelPrecisionBits = limits.viewportSubPixelBits = abi::kSubpixelBits;
+  limits.pointSizeRange[0] = limits.lineWidthRange[0] = 1;
+  limits.pointSizeRange[1] = abi::kMaxPointSize;
+  limits.lineWidthRange[1] = abi::kMaxLineWidth;
+  limits.pointSizeGranularity = limits.lineWidthGranularity = abi::kPointAndLineGranularity;
+  limits.strictLines = limits.standardSampleLocations = VK_TRUE;
+  limits.minInterpolationOffset = abi::kMinInterpolationOffset;
+  limits.maxInterpolationOffset = abi::kMaxInterpolationOffset;
+  limits.subPixelInterpolationOffsetBits = abi::kInterpolationOffsetBits;
+  limits.maxSampleMaskWords = 1;
+
+  limits.maxFramebufferWidth = limits.maxFramebufferHeight = abi::kMaxFramebufferSize;
+  limits.maxFramebufferLayers = abi::kMaxFramebufferLayers;
+  limits.maxColorAttachments = limits.maxFragmentOutputAttachments = abi::kMaxColorAttachments;
+  limits.maxFragmentDualSrcAttachments = abi::kMaxDualSourceAttachments;
+  properties.supportedStencilResolveModes =
+      VK_RESOLVE_MODE_SAMPLE_ZERO_BIT | VK_RESOLVE_MODE_MIN_BIT | VK_RESOLVE_MODE_MAX_BIT;
+  properties.supportedDepthResolveModes = properties.supportedStencilResolveModes | VK_RESOLVE_MODE_AVERAGE_BIT;
+  properties.independentResolveNone = properties.independentResolve = VK_TRUE;
+}
+
+void set_queue_limits(Properties& properties) {
+  properties.limits.timestampComputeAndGraphics = VK_TRUE;
+  properties.limits.timestampPeriod = 1;
+  properties.limits.discreteQueuePriorities = 2;
+  properties.maxTimelineSemaphoreValueDifference = UINT64_MAX;
+}
+
+}  // namespace
+
+Properties device_properties(const runtime::Target& target, uint64_t heap_bytes) {
+  Properties properties{};
+  set_identity(properties, target);
+  set_memory_limits(properties, heap_bytes);
+  set_descriptor_limits(properties);
+  set_image_limits(properties);
+  set_shader_limits(properties, target);
+  set_raster_limits(properties);
+  set_queue_limits(properties);
+  return properties;
+}
+
+}  // namespace tachylite::icd
