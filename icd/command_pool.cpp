@@ -22,7 +22,8 @@ void api::DestroyCommandPool(Device& device, CommandPool* pool, const VkAllocati
 }
 
 VkResult api::ResetCommandPool(Device&, CommandPool* pool, VkCommandPoolResetFlags flags) {
-  for (CommandBuffer* commands : pool->buffers) commands->reset((flags & VK_COMMAND_POOL_RESET_RELEASE_RESOURCES_BIT) != 0);
+  for (CommandBuffer* commands : pool->buffers)
+    commands->reset((flags & VK_COMMAND_POOL_RESET_RELEASE_RESOURCES_BIT) != 0);
   return VK_SUCCESS;
 }
 

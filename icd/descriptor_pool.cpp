@@ -104,7 +104,8 @@ VkResult api::AllocateDescriptorSets(Device&, const VkDescriptorSetAllocateInfo*
   const auto* counts = find_in_chain<VkDescriptorSetVariableDescriptorCountAllocateInfo>(info->pNext);
   const auto allocate = [&](size_t index) {
     const bool has_count = counts != nullptr && index < counts->descriptorSetCount;
-    return pool.allocate(from_handle(info->pSetLayouts[index])->layout(), has_count ? counts->pDescriptorCounts[index] : 0);
+    return pool.allocate(from_handle(info->pSetLayouts[index])->layout(),
+                         has_count ? counts->pDescriptorCounts[index] : 0);
   };
   return allocate_all(std::span(out, info->descriptorSetCount), allocate, [&](DescriptorSet* set) { pool.free(set); });
 }

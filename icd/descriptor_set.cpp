@@ -79,9 +79,7 @@ abi::BufferDescriptor describe(const VkDescriptorBufferInfo& info) {
 void write_one(const Cursor::Slot& slot, const std::byte* source) {
   const VkDescriptorType type = slot.binding.type;
   switch (type) {
-    case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK:
-      *slot.memory = *source;
-      break;
+    case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK: *slot.memory = *source; break;
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER:
     case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER:
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC:
@@ -89,9 +87,7 @@ void write_one(const Cursor::Slot& slot, const std::byte* source) {
       store(slot.memory, describe(load<VkDescriptorBufferInfo>(source)));
       break;
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
-    case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:
-      store_descriptor(slot.memory, load<VkBufferView>(source));
-      break;
+    case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER: store_descriptor(slot.memory, load<VkBufferView>(source)); break;
     default: {
       // The handles that a type does not use may be anything.
       const auto info = load<VkDescriptorImageInfo>(source);
@@ -118,13 +114,10 @@ std::pair<const void*, size_t> source_of(const VkWriteDescriptorSet& write) {
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER:
     case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER:
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC:
-    case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC:
-      return {write.pBufferInfo, sizeof(VkDescriptorBufferInfo)};
+    case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC: return {write.pBufferInfo, sizeof(VkDescriptorBufferInfo)};
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
-    case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:
-      return {write.pTexelBufferView, sizeof(VkBufferView)};
-    default:
-      return {write.pImageInfo, sizeof(VkDescriptorImageInfo)};
+    case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER: return {write.pTexelBufferView, sizeof(VkBufferView)};
+    default: return {write.pImageInfo, sizeof(VkDescriptorImageInfo)};
   }
 }
 

@@ -41,7 +41,8 @@ uint64_t binding_bytes(VkDescriptorType type, uint32_t count) {
 
 uint64_t set_bytes(const VkDescriptorSetLayoutCreateInfo& info) {
   uint64_t size_bytes = 0;
-  for (const auto& binding : bindings_of(info)) size_bytes += binding_bytes(binding.descriptorType, binding.descriptorCount);
+  for (const auto& binding : bindings_of(info))
+    size_bytes += binding_bytes(binding.descriptorType, binding.descriptorCount);
   return size_bytes;
 }
 
@@ -72,25 +73,20 @@ SetLayout::Binding describe(const VkDescriptorSetLayoutBinding& info) {
 
 uint32_t descriptor_bytes(VkDescriptorType type) {
   switch (type) {
-    case VK_DESCRIPTOR_TYPE_SAMPLER:
-      return sizeof(abi::SamplerDescriptor);
+    case VK_DESCRIPTOR_TYPE_SAMPLER: return sizeof(abi::SamplerDescriptor);
     case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER:
       return sizeof(abi::ImageDescriptor) + sizeof(abi::SamplerDescriptor);
     case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE:
     case VK_DESCRIPTOR_TYPE_STORAGE_IMAGE:
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:
-    case VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT:
-      return sizeof(abi::ImageDescriptor);
+    case VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT: return sizeof(abi::ImageDescriptor);
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER:
     case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER:
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC:
-    case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC:
-      return sizeof(abi::BufferDescriptor);
-    case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK:
-      return 1;
-    default:
-      fail("descriptors of VkDescriptorType {} are not supported", static_cast<int>(type));
+    case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC: return sizeof(abi::BufferDescriptor);
+    case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK: return 1;
+    default: fail("descriptors of VkDescriptorType {} are not supported", static_cast<int>(type));
   }
 }
 

@@ -80,7 +80,8 @@ void api::GetPhysicalDeviceFormatProperties2(PhysicalDevice&, VkFormat format, V
   const VkFormatFeatureFlags2 image = abi::image_features(format);
   const VkFormatFeatureFlags2 buffer = abi::buffer_features(format);
   out->formatProperties = {narrow(image), narrow(image), narrow(buffer)};
-  if (auto* wide = find_in_chain<VkFormatProperties3>(out->pNext)) *wide = {wide->sType, wide->pNext, image, image, buffer};
+  if (auto* wide = find_in_chain<VkFormatProperties3>(out->pNext))
+    *wide = {wide->sType, wide->pNext, image, image, buffer};
 }
 
 void api::GetPhysicalDeviceFormatProperties(PhysicalDevice& device, VkFormat format, VkFormatProperties* out) {

@@ -59,56 +59,34 @@ void DynamicState::add(VkDynamicState state) {
     case VK_DYNAMIC_STATE_VERTEX_INPUT_BINDING_STRIDE:
       for (const runtime::VertexBinding& binding : kState.input.bindings) mark(binding.stride_bytes);
       return;
-    case VK_DYNAMIC_STATE_PRIMITIVE_TOPOLOGY:
-      return mark(kState.input.topology);
-    case VK_DYNAMIC_STATE_PRIMITIVE_RESTART_ENABLE:
-      return mark(kState.input.primitive_restart);
-    case VK_DYNAMIC_STATE_VIEWPORT:
-      return mark(kState.viewport.viewports);
-    case VK_DYNAMIC_STATE_VIEWPORT_WITH_COUNT:
-      return mark(kState.viewport.viewports, kState.viewport.count);
+    case VK_DYNAMIC_STATE_PRIMITIVE_TOPOLOGY: return mark(kState.input.topology);
+    case VK_DYNAMIC_STATE_PRIMITIVE_RESTART_ENABLE: return mark(kState.input.primitive_restart);
+    case VK_DYNAMIC_STATE_VIEWPORT: return mark(kState.viewport.viewports);
+    case VK_DYNAMIC_STATE_VIEWPORT_WITH_COUNT: return mark(kState.viewport.viewports, kState.viewport.count);
     case VK_DYNAMIC_STATE_SCISSOR:
-    case VK_DYNAMIC_STATE_SCISSOR_WITH_COUNT:
-      return mark(kState.viewport.scissors);
-    case VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE:
-      return mark(raster.discard);
-    case VK_DYNAMIC_STATE_CULL_MODE:
-      return mark(raster.cull_mode);
-    case VK_DYNAMIC_STATE_FRONT_FACE:
-      return mark(raster.front_face);
-    case VK_DYNAMIC_STATE_LINE_WIDTH:
-      return mark(raster.line_width);
-    case VK_DYNAMIC_STATE_DEPTH_BIAS_ENABLE:
-      return mark(raster.depth_bias);
+    case VK_DYNAMIC_STATE_SCISSOR_WITH_COUNT: return mark(kState.viewport.scissors);
+    case VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE: return mark(raster.discard);
+    case VK_DYNAMIC_STATE_CULL_MODE: return mark(raster.cull_mode);
+    case VK_DYNAMIC_STATE_FRONT_FACE: return mark(raster.front_face);
+    case VK_DYNAMIC_STATE_LINE_WIDTH: return mark(raster.line_width);
+    case VK_DYNAMIC_STATE_DEPTH_BIAS_ENABLE: return mark(raster.depth_bias);
     case VK_DYNAMIC_STATE_DEPTH_BIAS:
       return mark(raster.depth_bias_constant, raster.depth_bias_clamp, raster.depth_bias_slope);
-    case VK_DYNAMIC_STATE_DEPTH_TEST_ENABLE:
-      return mark(depth.depth_test);
-    case VK_DYNAMIC_STATE_DEPTH_WRITE_ENABLE:
-      return mark(depth.depth_write);
-    case VK_DYNAMIC_STATE_DEPTH_COMPARE_OP:
-      return mark(depth.depth_compare);
-    case VK_DYNAMIC_STATE_DEPTH_BOUNDS_TEST_ENABLE:
-      return mark(depth.depth_bounds_test);
-    case VK_DYNAMIC_STATE_DEPTH_BOUNDS:
-      return mark(depth.min_depth_bounds, depth.max_depth_bounds);
-    case VK_DYNAMIC_STATE_STENCIL_TEST_ENABLE:
-      return mark(depth.stencil_test);
+    case VK_DYNAMIC_STATE_DEPTH_TEST_ENABLE: return mark(depth.depth_test);
+    case VK_DYNAMIC_STATE_DEPTH_WRITE_ENABLE: return mark(depth.depth_write);
+    case VK_DYNAMIC_STATE_DEPTH_COMPARE_OP: return mark(depth.depth_compare);
+    case VK_DYNAMIC_STATE_DEPTH_BOUNDS_TEST_ENABLE: return mark(depth.depth_bounds_test);
+    case VK_DYNAMIC_STATE_DEPTH_BOUNDS: return mark(depth.min_depth_bounds, depth.max_depth_bounds);
+    case VK_DYNAMIC_STATE_STENCIL_TEST_ENABLE: return mark(depth.stencil_test);
     case VK_DYNAMIC_STATE_STENCIL_OP:
       return mark_both_faces(&VkStencilOpState::failOp, &VkStencilOpState::passOp, &VkStencilOpState::depthFailOp,
                              &VkStencilOpState::compareOp);
-    case VK_DYNAMIC_STATE_STENCIL_COMPARE_MASK:
-      return mark_both_faces(&VkStencilOpState::compareMask);
-    case VK_DYNAMIC_STATE_STENCIL_WRITE_MASK:
-      return mark_both_faces(&VkStencilOpState::writeMask);
-    case VK_DYNAMIC_STATE_STENCIL_REFERENCE:
-      return mark_both_faces(&VkStencilOpState::reference);
-    case VK_DYNAMIC_STATE_LOGIC_OP_EXT:
-      return mark(kState.blend.logic_op);
-    case VK_DYNAMIC_STATE_BLEND_CONSTANTS:
-      return mark(kState.blend.constants);
-    default:
-      fail("VkDynamicState {} is not supported", static_cast<int>(state));
+    case VK_DYNAMIC_STATE_STENCIL_COMPARE_MASK: return mark_both_faces(&VkStencilOpState::compareMask);
+    case VK_DYNAMIC_STATE_STENCIL_WRITE_MASK: return mark_both_faces(&VkStencilOpState::writeMask);
+    case VK_DYNAMIC_STATE_STENCIL_REFERENCE: return mark_both_faces(&VkStencilOpState::reference);
+    case VK_DYNAMIC_STATE_LOGIC_OP_EXT: return mark(kState.blend.logic_op);
+    case VK_DYNAMIC_STATE_BLEND_CONSTANTS: return mark(kState.blend.constants);
+    default: fail("VkDynamicState {} is not supported", static_cast<int>(state));
   }
 }
 

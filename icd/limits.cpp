@@ -96,10 +96,9 @@ void set_descriptor_limits(Properties& properties) {
                           &properties.maxDescriptorSetUpdateAfterBindInputAttachments}) {
     *limit = kMaxDescriptors;
   }
-  for (uint32_t* limit :
-       {&limits.maxDescriptorSetUniformBuffersDynamic, &limits.maxDescriptorSetStorageBuffersDynamic,
-        &properties.maxDescriptorSetUpdateAfterBindUniformBuffersDynamic,
-        &properties.maxDescriptorSetUpdateAfterBindStorageBuffersDynamic}) {
+  for (uint32_t* limit : {&limits.maxDescriptorSetUniformBuffersDynamic, &limits.maxDescriptorSetStorageBuffersDynamic,
+                          &properties.maxDescriptorSetUpdateAfterBindUniformBuffersDynamic,
+                          &properties.maxDescriptorSetUpdateAfterBindStorageBuffersDynamic}) {
     *limit = kMaxDynamicBuffersOfAType;
   }
   constexpr uint32_t kMaxInlineUniformBlocks = 64;

@@ -94,7 +94,8 @@ class StageCompiler {
             make_feedback(stage_start, cache_hits_ > hits_before);
       }
     }
-    if (feedback_ != nullptr) *feedback_->pPipelineCreationFeedback = make_feedback(start, cache_hits_ == stages.size());
+    if (feedback_ != nullptr)
+      *feedback_->pPipelineCreationFeedback = make_feedback(start, cache_hits_ == stages.size());
     return programs;
   }
 

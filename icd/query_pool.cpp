@@ -51,7 +51,8 @@ VkResult api::GetQueryPoolResults(Device& device, QueryPool* pool, uint32_t firs
   };
   const VkResult waited = to_result(device.synchronizer().wait_on_host(ready, runtime::Monitor::kForever));
   if (waited != VK_SUCCESS) return waited;
-  return runtime::write_query_results(queries, static_cast<std::byte*>(data), stride, flags) ? VK_SUCCESS : VK_NOT_READY;
+  return runtime::write_query_results(queries, static_cast<std::byte*>(data), stride, flags) ? VK_SUCCESS
+                                                                                             : VK_NOT_READY;
 }
 
 void api::CmdResetQueryPool(CommandBuffer& commands, QueryPool* pool, uint32_t first, uint32_t count) {

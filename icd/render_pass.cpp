@@ -17,11 +17,12 @@ uint32_t attachment_of(const VkAttachmentReference2* reference) {
 }
 
 VkImageAspectFlags cleared_aspects(const VkAttachmentDescription2& description) {
-    VkImageAspectFlags aspects = 0;
-    if (description.loadOp == VK_ATTACHMENT_LOAD_OP_CLEAR) aspects |= VK_IMAGE_ASPECT_COLOR_BIT | VK_IMAGE_ASPECT_DEPTH_BIT;
-    if (description.stencilLoadOp == VK_ATTACHMENT_LOAD_OP_CLEAR) aspects |= VK_IMAGE_ASPECT_STENCIL_BIT;
-    return aspects & abi::format_of(description.format).aspects;
-  }
+  VkImageAspectFlags aspects = 0;
+  if (description.loadOp == VK_ATTACHMENT_LOAD_OP_CLEAR)
+    aspects |= VK_IMAGE_ASPECT_COLOR_BIT | VK_IMAGE_ASPECT_DEPTH_BIT;
+  if (description.stencilLoadOp == VK_ATTACHMENT_LOAD_OP_CLEAR) aspects |= VK_IMAGE_ASPECT_STENCIL_BIT;
+  return aspects & abi::format_of(description.format).aspects;
+}
 
 /// Says which attachments a subpass draws into and resolves. Until it is planned, it loads and stores them all.
 RenderPass::Subpass read_subpass(const VkSubpassDescription2& info) {
@@ -50,7 +51,8 @@ RenderPass::Subpass read_subpass(const VkSubpassDescription2& info) {
 class Planner {
  public:
   explicit Planner(const VkRenderPassCreateInfo2& info) {
-    for (const auto& description : std::span(info.pAttachments, info.attachmentCount)) attachments_.push_back({description});
+    for (const auto& description : std::span(info.pAttachments, info.attachmentCount))
+      attachments_.push_back({description});
   }
 
   /// The subpass must stay where it is until `finish`.
@@ -79,7 +81,9 @@ class Planner {
     RenderPass::Use* last_use = nullptr;
   };
 
-  static uint32_t views_of(const RenderPass::Subpass& subpass) { return subpass.view_mask != 0 ? subpass.view_mask : 1; }
+  static uint32_t views_of(const RenderPass::Subpass& subpass) {
+    return subpass.view_mask != 0 ? subpass.view_mask : 1;
+  }
 
   Attachment& attachment(uint32_t index) {
     if (index >= attachments_.size()) fail("a subpass uses attachment {} of {}", index, attachments_.size());
@@ -125,13 +129,14 @@ class UpgradedRenderPass {
     const auto* multiview = find_in_chain<VkRenderPassMultiviewCreateInfo>(info.pNext);
     for (uint32_t index = 0; index < info.subpassCount; ++index) {
       const VkSubpassDescription& old = info.pSubpasses[index];
-      subpasses_.push_back({.viewMask = multiview != nullptr && index < multiview->subpassCount ? multiview->pViewMasks[index] : 0,
-                            .inputAttachmentCount = old.inputAttachmentCount,
-                            .pInputAttachments = upgrade(old.pInputAttachments, old.inputAttachmentCount),
-                            .colorAttachmentCount = old.colorAttachmentCount,
-                            .pColorAttachments = upgrade(old.pColorAttachments, old.colorAttachmentCount),
-                            .pResolveAttachments = upgrade(old.pResolveAttachments, old.colorAttachmentCount),
-                            .pDepthStencilAttachment = upgrade(old.pDepthStencilAttachment, 1)});
+      subpasses_.push_back(
+          {.viewMask = multiview != nullptr && index < multiview->subpassCount ? multiview->pViewMasks[index] : 0,
+           .inputAttachmentCount = old.inputAttachmentCount,
+           .pInputAttachments = upgrade(old.pInputAttachments, old.inputAttachmentCount),
+           .colorAttachmentCount = old.colorAttachmentCount,
+           .pColorAttachments = upgrade(old.pColorAttachments, old.colorAttachmentCount),
+           .pResolveAttachments = upgrade(old.pResolveAttachments, old.colorAttachmentCount),
+           .pDepthStencilAttachment = upgrade(old.pDepthStencilAttachment, 1)});
     }
   }
 
@@ -146,7 +151,8 @@ class UpgradedRenderPass {
   const VkAttachmentReference2* upgrade(const VkAttachmentReference* references, uint32_t count) {
     if (references == nullptr) return nullptr;
     std::vector<VkAttachmentReference2>& upgraded = references_.emplace_back();
-    for (const VkAttachmentReference& old : std::span(references, count)) upgraded.push_back({.attachment = old.attachment});
+    for (const VkAttachmentReference& old : std::span(references, count))
+      upgraded.push_back({.attachment = old.attachment});
     return upgraded.data();
   }
 
@@ -157,7 +163,9 @@ class UpgradedRenderPass {
 
 }  // namespace
 
-RenderPass::RenderPass(const VkRenderPassCreateInfo2& info) : attachment_count_(info.attachmentCount), clears_(std::any_of(info.pAttachments, info.pAttachments + info.attachmentCount, cleared_aspects)) {
+RenderPass::RenderPass(const VkRenderPassCreateInfo2& info)
+    : attachment_count_(info.attachmentCount),
+      clears_(std::any_of(info.pAttachments, info.pAttachments + info.attachmentCount, cleared_aspects)) {
   Planner planner(info);
   subpasses_.reserve(info.subpassCount);
   for (const VkSubpassDescription2& subpass : std::span(info.pSubpasses, info.subpassCount)) {

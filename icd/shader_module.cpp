@@ -11,7 +11,8 @@ ShaderModule::ShaderModule(const VkShaderModuleCreateInfo& info)
     : words_(info.pCode, info.pCode + info.codeSize / sizeof(uint32_t)),
       hash_(hash_bytes_128(info.pCode, info.codeSize)) {
   compiler::check_module(words_);
-  if (info.codeSize % sizeof(uint32_t) != 0) fail("the module's {} bytes are not a whole number of words", info.codeSize);
+  if (info.codeSize % sizeof(uint32_t) != 0)
+    fail("the module's {} bytes are not a whole number of words", info.codeSize);
 }
 
 VkResult api::CreateShaderModule(Device& device, const VkShaderModuleCreateInfo* info,

@@ -49,12 +49,14 @@ void api::CmdDrawIndexedIndirect(CommandBuffer& commands, Buffer* buffer, VkDevi
 
 void api::CmdDrawIndirectCount(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, Buffer* count,
                                VkDeviceSize count_offset, uint32_t max_count, uint32_t stride) {
-  commands.record(command::DrawIndirect{false, buffer->address(offset), stride, max_count, count->address(count_offset)});
+  commands.record(
+      command::DrawIndirect{false, buffer->address(offset), stride, max_count, count->address(count_offset)});
 }
 
 void api::CmdDrawIndexedIndirectCount(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, Buffer* count,
                                       VkDeviceSize count_offset, uint32_t max_count, uint32_t stride) {
-  commands.record(command::DrawIndirect{true, buffer->address(offset), stride, max_count, count->address(count_offset)});
+  commands.record(
+      command::DrawIndirect{true, buffer->address(offset), stride, max_count, count->address(count_offset)});
 }
 
 void api::CmdDispatchBase(CommandBuffer& commands, uint32_t base_x, uint32_t base_y, uint32_t base_z, uint32_t count_x,

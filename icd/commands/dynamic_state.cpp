@@ -7,7 +7,7 @@ namespace {
 constexpr const runtime::DrawState& kState = kInitialState.draw;
 
 template <typename T>
-void set_stencil(CommandBuffer& commands, VkStencilFaceFlags faces, T VkStencilOpState::*member, T value) {
+void set_stencil(CommandBuffer& commands, VkStencilFaceFlags faces, T VkStencilOpState::* member, T value) {
   if ((faces & VK_STENCIL_FACE_FRONT_BIT) != 0) commands.set(kState.depth_stencil.front.*member, value);
   if ((faces & VK_STENCIL_FACE_BACK_BIT) != 0) commands.set(kState.depth_stencil.back.*member, value);
 }
@@ -52,7 +52,9 @@ void api::CmdSetFrontFace(CommandBuffer& commands, VkFrontFace face) {
   commands.set(kState.rasterization.front_face, face);
 }
 
-void api::CmdSetLineWidth(CommandBuffer& commands, float width) { commands.set(kState.rasterization.line_width, width); }
+void api::CmdSetLineWidth(CommandBuffer& commands, float width) {
+  commands.set(kState.rasterization.line_width, width);
+}
 
 void api::CmdSetDepthBiasEnable(CommandBuffer& commands, VkBool32 enable) {
   commands.set(kState.rasterization.depth_bias, enable != VK_FALSE);

@@ -106,7 +106,8 @@ void api::CmdEndRendering(CommandBuffer& commands) { commands.record(command::En
 void api::CmdClearAttachments(CommandBuffer& commands, uint32_t attachment_count, const VkClearAttachment* attachments,
                               uint32_t rect_count, const VkClearRect* rects) {
   for (const VkClearAttachment& attachment : std::span(attachments, attachment_count)) {
-    for (const VkClearRect& rect : std::span(rects, rect_count)) commands.record(command::ClearAttachment{attachment, rect});
+    for (const VkClearRect& rect : std::span(rects, rect_count))
+      commands.record(command::ClearAttachment{attachment, rect});
   }
 }
 
@@ -117,10 +118,15 @@ void api::CmdBeginRenderPass2(CommandBuffer& commands, const VkRenderPassBeginIn
   if (views.size() < pass.attachment_count()) {
     fail("the render pass has {} attachments, and the framebuffer {}", pass.attachment_count(), views.size());
   }
-  RenderPassInstance instance = {&pass, 0, render_area(info->pNext, info->renderArea), framebuffer.layer_count(),
-                                 {views.begin(), views.end()}, std::vector<VkClearValue>(views.size())};
+  RenderPassInstance instance = {&pass,
+                                 0,
+                                 render_area(info->pNext, info->renderArea),
+                                 framebuffer.layer_count(),
+                                 {views.begin(), views.end()},
+                                 std::vector<VkClearValue>(views.size())};
   if (pass.clears()) {
-    std::copy_n(info->pClearValues, std::min<size_t>(info->clearValueCount, views.size()), instance.clear_values.data());
+    std::copy_n(info->pClearValues, std::min<size_t>(info->clearValueCount, views.size()),
+                instance.clear_values.data());
   }
   commands.render_pass() = std::move(instance);
   begin_subpass(commands);

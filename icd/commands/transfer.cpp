@@ -18,7 +18,8 @@ const runtime::Image* image_of(VkImage image) { return &from_handle(image)->boun
 
 void clear_image(CommandBuffer& commands, const Image& image, const VkClearValue& value,
                  std::span<const VkImageSubresourceRange> ranges) {
-  for (const VkImageSubresourceRange& range : ranges) commands.record(command::ClearImage{&image.bound(), value, range});
+  for (const VkImageSubresourceRange& range : ranges)
+    commands.record(command::ClearImage{&image.bound(), value, range});
 }
 
 /// A newer region is an older one with a type and a chain before it.
@@ -27,7 +28,8 @@ std::vector<Newer> upgrade(const Older* regions, uint32_t count, VkStructureType
   static_assert(sizeof(Newer) == align_up(sizeof(VkBaseInStructure) + sizeof(Older), alignof(Newer)));
   std::vector<Newer> upgraded(count, Newer{type});
   for (uint32_t index = 0; index < count; ++index) {
-    std::memcpy(reinterpret_cast<std::byte*>(&upgraded[index]) + sizeof(VkBaseInStructure), &regions[index], sizeof(Older));
+    std::memcpy(reinterpret_cast<std::byte*>(&upgraded[index]) + sizeof(VkBaseInStructure), &regions[index],
+                sizeof(Older));
   }
   return upgraded;
 }
@@ -43,22 +45,26 @@ void api::CmdCopyBuffer2(CommandBuffer& commands, const VkCopyBufferInfo2* info)
 
 void api::CmdUpdateBuffer(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, VkDeviceSize size,
                           const void* data) {
-  commands.record(command::CopyBuffer{address_of(commands.stream().copy(data, size).data()), buffer->address(offset), size});
+  commands.record(
+      command::CopyBuffer{address_of(commands.stream().copy(data, size).data()), buffer->address(offset), size});
 }
 
-void api::CmdFillBuffer(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, VkDeviceSize size, uint32_t word) {
+void api::CmdFillBuffer(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, VkDeviceSize size,
+                        uint32_t word) {
   commands.record(command::FillBuffer{buffer->address(offset), buffer->size_bytes(offset, size), word});
 }
 
 void api::CmdCopyBufferToImage2(CommandBuffer& commands, const VkCopyBufferToImageInfo2* info) {
   for (const VkBufferImageCopy2& region : regions_of(info)) {
-    commands.record(command::CopyBufferToImage{from_handle(info->srcBuffer)->address(), image_of(info->dstImage), region});
+    commands.record(
+        command::CopyBufferToImage{from_handle(info->srcBuffer)->address(), image_of(info->dstImage), region});
   }
 }
 
 void api::CmdCopyImageToBuffer2(CommandBuffer& commands, const VkCopyImageToBufferInfo2* info) {
   for (const VkBufferImageCopy2& region : regions_of(info)) {
-    commands.record(command::CopyImageToBuffer{image_of(info->srcImage), from_handle(info->dstBuffer)->address(), region});
+    commands.record(
+        command::CopyImageToBuffer{image_of(info->srcImage), from_handle(info->dstBuffer)->address(), region});
   }
 }
 
@@ -102,24 +108,30 @@ void api::CmdCopyBuffer(CommandBuffer& commands, Buffer* source, Buffer* destina
 void api::CmdCopyBufferToImage(CommandBuffer& commands, Buffer* source, Image* destination, VkImageLayout,
                                uint32_t count, const VkBufferImageCopy* regions) {
   const auto newer = upgrade<VkBufferImageCopy2>(regions, count, VK_STRUCTURE_TYPE_BUFFER_IMAGE_COPY_2);
-  const VkCopyBufferToImageInfo2 info = {
-      .srcBuffer = to_handle(source), .dstImage = to_handle(destination), .regionCount = count, .pRegions = newer.data()};
+  const VkCopyBufferToImageInfo2 info = {.srcBuffer = to_handle(source),
+                                         .dstImage = to_handle(destination),
+                                         .regionCount = count,
+                                         .pRegions = newer.data()};
   CmdCopyBufferToImage2(commands, &info);
 }
 
 void api::CmdCopyImageToBuffer(CommandBuffer& commands, Image* source, VkImageLayout, Buffer* destination,
                                uint32_t count, const VkBufferImageCopy* regions) {
   const auto newer = upgrade<VkBufferImageCopy2>(regions, count, VK_STRUCTURE_TYPE_BUFFER_IMAGE_COPY_2);
-  const VkCopyImageToBufferInfo2 info = {
-      .srcImage = to_handle(source), .dstBuffer = to_handle(destination), .regionCount = count, .pRegions = newer.data()};
+  const VkCopyImageToBufferInfo2 info = {.srcImage = to_handle(source),
+                                         .dstBuffer = to_handle(destination),
+                                         .regionCount = count,
+                                         .pRegions = newer.data()};
   CmdCopyImageToBuffer2(commands, &info);
 }
 
 void api::CmdCopyImage(CommandBuffer& commands, Image* source, VkImageLayout, Image* destination, VkImageLayout,
                        uint32_t count, const VkImageCopy* regions) {
   const auto newer = upgrade<VkImageCopy2>(regions, count, VK_STRUCTURE_TYPE_IMAGE_COPY_2);
-  const VkCopyImageInfo2 info = {
-      .srcImage = to_handle(source), .dstImage = to_handle(destination), .regionCount = count, .pRegions = newer.data()};
+  const VkCopyImageInfo2 info = {.srcImage = to_handle(source),
+                                 .dstImage = to_handle(destination),
+                                 .regionCount = count,
+                                 .pRegions = newer.data()};
   CmdCopyImage2(commands, &info);
 }
 
@@ -137,8 +149,10 @@ void api::CmdBlitImage(CommandBuffer& commands, Image* source, VkImageLayout, Im
 void api::CmdResolveImage(CommandBuffer& commands, Image* source, VkImageLayout, Image* destination, VkImageLayout,
                           uint32_t count, const VkImageResolve* regions) {
   const auto newer = upgrade<VkImageResolve2>(regions, count, VK_STRUCTURE_TYPE_IMAGE_RESOLVE_2);
-  const VkResolveImageInfo2 info = {
-      .srcImage = to_handle(source), .dstImage = to_handle(destination), .regionCount = count, .pRegions = newer.data()};
+  const VkResolveImageInfo2 info = {.srcImage = to_handle(source),
+                                    .dstImage = to_handle(destination),
+                                    .regionCount = count,
+                                    .pRegions = newer.data()};
   CmdResolveImage2(commands, &info);
 }
 
