@@ -66,7 +66,7 @@ Verdict compare_pixels(std::span<const uint32_t> actual, std::span<const uint32_
 void overwrite(const support::Buffer& buffer);
 void overwrite(const support::Image& image);
 
-/// R8G8B8A8 pixels with broad shapes and fine grain, like a photograph's, that tile. No channel is near zero.
+/// R8G8B8A8 pixels with broad shapes and fine grain, like a photograph's.
 std::vector<uint32_t> photograph(uint32_t width, uint32_t height, uint32_t seed);
 
 }  // namespace tachylite::bench

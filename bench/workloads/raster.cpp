@@ -229,8 +229,7 @@ class Terrain final : public RasterWorkload {
     const uint32_t texels = size == Size::full ? 1024 : 128;
     std::vector<Binding> bindings;
     for (uint32_t i = 0; i < 4; ++i) {
-      textures_.emplace_back(device,
-                             reference::Texture(texels, photograph(texels, texels, i), level_count(texels, texels)));
+      textures_.emplace_back(device, reference::Texture(texels, speckles(texels, i), level_count(texels, texels)));
       bindings.push_back(sampled(textures_.back().image, sampler_));
     }
     set_.emplace(device, bindings, VK_SHADER_STAGE_FRAGMENT_BIT);
@@ -243,6 +242,21 @@ class Terrain final : public RasterWorkload {
   }
 
  private:
+  /// Every level has strong detail that the next one lacks, so that cheaper filtering shows as a wrong result.
+  static std::vector<uint32_t> speckles(uint32_t size, uint32_t seed) {
+    std::vector<uint32_t> texels;
+    for (uint32_t y = 0; y < size; ++y) {
+      for (uint32_t x = 0; x < size; ++x) {
+        vec3 color(0.55f);
+        for (uint32_t level = 0; level < 6; ++level) {
+          color += Random((x >> level) + (y >> level << 12) + ((seed * 8 + level) << 24)).point(-0.2f, 0.2f);
+        }
+        texels.push_back(pack_color({max(color, 0.1f), 1}));
+      }
+    }
+    return texels;
+  }
+
   void draw(Commands& commands) const override {
     commands.bind_set(0, *set_);
     commands.push(camera_);
@@ -252,6 +266,7 @@ class Terrain final : public RasterWorkload {
 
   std::vector<uint32_t> expected_pixels() const override {
     std::vector<ShadedVertex> vertices;
+    vertices.reserve(mesh_.vertices.size());
     for (const Vertex& vertex : mesh_.vertices) {
       const vec4 uv(vertex.position.x, vertex.position.z, 0, 0);
       vertices.push_back(
@@ -314,7 +329,7 @@ class Panels final : public RasterWorkload {
     uint32_t tint;
   };
 
-  /// The upper half is a nearly opaque backdrop, and the lower half has blots that stand for glyphs.
+  /// The upper half is a mottled backdrop, and the lower half has blots that stand for glyphs.
   static std::vector<uint32_t> atlas_texels() {
     std::vector<uint32_t> texels;
     for (uint32_t y = 0; y < kAtlasSize; ++y) {
@@ -322,7 +337,7 @@ class Panels final : public RasterWorkload {
         const float noise = tiling_noise(vec2(x, y) / float(kAtlasSize), 64, 1, 1);
         const bool backdrop = y < kAtlasSize / 2;
         texels.push_back(
-            pack_color(backdrop ? vec4(0.85f + 0.15f * noise) : vec4(1, 1, 1, smoothstep(0.4f, 0.7f, noise))));
+            pack_color(backdrop ? vec4(0.6f + 0.4f * noise) : vec4(1, 1, 1, smoothstep(0.4f, 0.7f, noise))));
       }
     }
     return texels;

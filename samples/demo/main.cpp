@@ -50,7 +50,8 @@ uint32_t parse_number(std::string_view text, uint32_t largest, const std::string
 
 VkExtent2D parse_size(std::string_view text) {
   const size_t cross = text.find('x');
-  if (cross == std::string_view::npos) throw UsageError("the size must look like 1280x720, not '" + std::string(text) + "'");
+  if (cross == std::string_view::npos)
+    throw UsageError("the size must look like 1280x720, not '" + std::string(text) + "'");
   return {parse_number(text.substr(0, cross), kLargestSide, "the width"),
           parse_number(text.substr(cross + 1), kLargestSide, "the height")};
 }
@@ -65,25 +66,15 @@ Options parse(int argc, char** argv) {
   while (true) {
     const std::string argument = optind < argc ? argv[optind] : "";
     switch (getopt_long(argc, argv, "-:o:h", long_options, nullptr)) {
-      case 'o':
-        options.output = optarg;
-        break;
-      case 's':
-        options.size = parse_size(optarg);
-        break;
-      case 'f':
-        options.frames = parse_number(optarg, 1'000'000, "the number of frames");
-        break;
-      case 'h':
-        options.help = true;
-        break;
-      case ':':
-        throw UsageError(argument + " needs a value");
+      case 'o': options.output = optarg; break;
+      case 's': options.size = parse_size(optarg); break;
+      case 'f': options.frames = parse_number(optarg, 1'000'000, "the number of frames"); break;
+      case 'h': options.help = true; break;
+      case ':': throw UsageError(argument + " needs a value");
       case -1:
         if (optind == argc) return options;
         [[fallthrough]];
-      default:
-        throw UsageError("unknown argument '" + argument + "'");
+      default: throw UsageError("unknown argument '" + argument + "'");
     }
   }
 }

@@ -93,7 +93,8 @@ Renderer::Renderer(const Device& device, const Scene& scene, VkExtent2D size)
       noise_(upload(device, scene.noise, VK_FORMAT_R8G8B8A8_UNORM)),
       tiles_(upload(device, scene.tiles, kColorFormat)),
       surfaces_(each(scene.surfaces, [&](const Picture& picture) { return upload(device, picture, kColorFormat); })),
-      surface_sets_(each(surfaces_, [&](const Image& image) { return DescriptorSet(device, {sampled(image, repeating_)}); })),
+      surface_sets_(
+          each(surfaces_, [&](const Image& image) { return DescriptorSet(device, {sampled(image, repeating_)}); })),
       meshes_(each(scene.meshes, [&](const Mesh& mesh) { return MeshBuffers(device, mesh); })),
       ground_(device, scene.ground),
       // Half the size is enough for a reflection, and softens it as real polish does.
@@ -109,18 +110,24 @@ Renderer::View Renderer::make_view(VkExtent2D size, float aspect, bool mirrored)
   mat4 flip(1);
   flip[1][1] = mirrored ? -1 : 1;
   const mat4 camera = perspective_camera(scene_.eye, scene_.target, 50, aspect, 0.5f, 1000) * flip;
-  const Frame constants{camera, inverse(camera), sun_projection_, scene_.balls, flip * vec4(scene_.eye, 1), vec4(scene_.to_sun, 0),
+  const Frame constants{camera,
+                        inverse(camera),
+                        sun_projection_,
+                        scene_.balls,
+                        flip * vec4(scene_.eye, 1),
+                        vec4(scene_.to_sun, 0),
                         vec2(size.width, size.height)};
   Buffer frame(device_, sizeof constants, VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT, &constants);
   DescriptorSet set(device_, {uniform(frame), sampled(noise_, repeating_), sampled(shadow_map_, comparing_)});
 
   const auto [width, height] = size;
-  return {Image(device_, {kColorFormat, width, height, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, kSamples}),
-          Image(device_, {kDepthFormat, width, height, VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT, kSamples}),
-          Image(device_, {kColorFormat, width, height, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_SAMPLED_BIT}),
-          std::move(frame),
-          std::move(set),
-          mirrored};
+  return {
+      Image(device_, {kColorFormat, width, height, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, kSamples}),
+      Image(device_, {kDepthFormat, width, height, VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT, kSamples}),
+      Image(device_, {kColorFormat, width, height, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_SAMPLED_BIT}),
+      std::move(frame),
+      std::move(set),
+      mirrored};
 }
 
 void Renderer::render() const {

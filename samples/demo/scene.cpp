@@ -42,25 +42,35 @@ Mesh column() {
     return around(kTau * u, (0.31f - 0.06f * v * v) * (1 + 0.07f * flute * flute), kColumnHeight * v);
   });
   for (Vertex& vertex : mesh.vertices) vertex.uv.y *= kColumnHeight;
-  join(mesh, lathe(32, {{0.52f, 0}, {0.52f, 0.14f}, {0.44f, 0.15f}, {0.47f, 0.21f}, {0.44f, 0.28f}, {0.38f, 0.3f},
-                        {0.39f, 0.36f}, {0.3f, 0.42f}}));
+  join(mesh, lathe(32, {{0.52f, 0},
+                        {0.52f, 0.14f},
+                        {0.44f, 0.15f},
+                        {0.47f, 0.21f},
+                        {0.44f, 0.28f},
+                        {0.38f, 0.3f},
+                        {0.39f, 0.36f},
+                        {0.3f, 0.42f}}));
   const float top = kColumnHeight;
-  join(mesh, lathe(32, {{0.24f, top - 0.44f}, {0.31f, top - 0.4f}, {0.28f, top - 0.34f}, {0.42f, top - 0.15f},
-                        {0.47f, top - 0.14f}, {0.47f, top}}));
+  join(mesh, lathe(32, {{0.24f, top - 0.44f},
+                        {0.31f, top - 0.4f},
+                        {0.28f, top - 0.34f},
+                        {0.42f, top - 0.15f},
+                        {0.47f, top - 0.14f},
+                        {0.47f, top}}));
   return mesh;
 }
 
 Mesh entablature() {
-  std::vector<vec2> outline{{-0.4f, 0},     {0.4f, 0},      {0.4f, 0.45f},  {0.58f, 0.6f}, {0.58f, 0.72f}, {-0.58f, 0.72f},
-                            {-0.58f, 0.6f}, {-0.44f, 0.5f}, {-0.44f, 0.24f}, {-0.4f, 0.22f}, {-0.4f, 0}};
+  std::vector<vec2> outline{{-0.4f, 0},      {0.4f, 0},       {0.4f, 0.45f},  {0.58f, 0.6f},
+                            {0.58f, 0.72f},  {-0.58f, 0.72f}, {-0.58f, 0.6f}, {-0.44f, 0.5f},
+                            {-0.44f, 0.24f}, {-0.4f, 0.22f},  {-0.4f, 0}};
   for (vec2& point : outline) point += vec2(kColonnadeRadius, kColumnHeight);
   return lathe(128, outline);
 }
 
 Mesh sphere() {
-  return surface(64, 32, [](float u, float v) {
-    return around(kTau * u, std::sin(0.5f * kTau * v), -std::cos(0.5f * kTau * v));
-  });
+  return surface(
+      64, 32, [](float u, float v) { return around(kTau * u, std::sin(0.5f * kTau * v), -std::cos(0.5f * kTau * v)); });
 }
 
 /// A tube along a (2, 3) torus knot that faces the z axis.
@@ -110,7 +120,9 @@ vec4 tiles(vec2 uv) {
   return {mix(vec3(0.3f, 0.26f, 0.2f), (cell.x + cell.y) % 2 ? light : dark, stone), stone};
 }
 
-vec4 noise(vec2 uv) { return {tiling_noise(uv, 6, 6, 21), tiling_noise(uv, 12, 3, 22), tiling_noise(uv, 12, 3, 23), 1}; }
+vec4 noise(vec2 uv) {
+  return {tiling_noise(uv, 6, 6, 21), tiling_noise(uv, 12, 3, 22), tiling_noise(uv, 12, 3, 23), 1};
+}
 
 size_t add_mesh(Scene& scene, Mesh mesh) {
   scene.meshes.push_back(std::move(mesh));
@@ -118,10 +130,20 @@ size_t add_mesh(Scene& scene, Mesh mesh) {
 }
 
 void add_sculptures(Scene& scene) {
-  const Mesh pedestal = lathe(64, {{1.5f, 0}, {1.5f, 0.16f}, {1.47f, 0.19f}, {1.2f, 0.19f}, {1.2f, 0.36f}, {1.17f, 0.39f},
-                                   {0.9f, 0.39f}, {0.9f, 0.56f}, {0.87f, 0.59f}, {0, 0.59f}});
-  scene.parts.push_back({add_mesh(scene, pedestal), Surface::marble, {.tint = vec3(0.85f), .roughness = 0.3f, .uv_scale = {3, 0.4f}}});
-  scene.parts.push_back({add_mesh(scene, trefoil()), Surface::sandstone,
+  const Mesh pedestal = lathe(64, {{1.5f, 0},
+                                   {1.5f, 0.16f},
+                                   {1.47f, 0.19f},
+                                   {1.2f, 0.19f},
+                                   {1.2f, 0.36f},
+                                   {1.17f, 0.39f},
+                                   {0.9f, 0.39f},
+                                   {0.9f, 0.56f},
+                                   {0.87f, 0.59f},
+                                   {0, 0.59f}});
+  scene.parts.push_back(
+      {add_mesh(scene, pedestal), Surface::marble, {.tint = vec3(0.85f), .roughness = 0.3f, .uv_scale = {3, 0.4f}}});
+  scene.parts.push_back({add_mesh(scene, trefoil()),
+                         Surface::sandstone,
                          {placement({0, 2.05f, 0}, 1.02f, -0.25f), {1.9f, 1.12f, 0.42f}, 0.25f, {6, 1}, 1}});
 
   const size_t ball = add_mesh(scene, sphere());
@@ -145,9 +167,10 @@ void add_temple(Scene& scene) {
   for (int i = 0; i < kColumns; ++i) {
     const float angle = kTau * (float(i) + 0.5f) / kColumns;
     if (std::cos(angle) > 0.3f) continue;  // These would stand in the way.
-    scene.parts.push_back({shaft, Surface::sandstone,
-                           {.model = placement(around(angle, kColonnadeRadius, 0), 1, angle), .roughness = 0.8f,
-                            .uv_scale = {1, 0.4f}}});
+    scene.parts.push_back(
+        {shaft,
+         Surface::sandstone,
+         {.model = placement(around(angle, kColonnadeRadius, 0), 1, angle), .roughness = 0.8f, .uv_scale = {1, 0.4f}}});
   }
   const Look ring{.roughness = 0.8f, .uv_scale = {16, 0.5f}};
   scene.parts.push_back({add_mesh(scene, entablature()), Surface::sandstone, ring});
