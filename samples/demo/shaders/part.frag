@@ -18,7 +18,8 @@ vec3 surroundings(vec3 direction) {
   vec2 ground = position.xz + direction.xz * position.y / max(-direction.y, 0.05);
   float checks = sin(2.2 * (ground.x + ground.y)) * sin(2.2 * (ground.x - ground.y));
   float contrast = smoothstep(0.1, 0.4, -direction.y) * (1.0 - smoothstep(0.0, 0.3, roughness * position.y));
-  float tile = mix(0.02 + 0.6 * pow(direction.y * direction.y, 2.0), smoothstep(-roughness, roughness, checks), contrast);
+  float blurred = 0.02 + 0.6 * pow(direction.y * direction.y, 2.0);
+  float tile = mix(blurred, smoothstep(-roughness, roughness, checks), contrast);
   vec3 below = mix(vec3(0.03, 0.03, 0.04), vec3(0.45, 0.35, 0.28), tile);
   return mix(below, cloudy_sky(direction, 4.0 * roughness), smoothstep(-0.03 - 0.3 * roughness, 0.03, direction.y));
 }
