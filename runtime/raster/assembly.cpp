@@ -1,0 +1,257 @@
+#include "runtime/raster/assembly.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace tachylite::runtime::raster {
+namespace {
+
+// A piece also needs the start of a primitive that the piece before left open, a fan's centre, and padding.
+static_assert(kMaxPieceIndices + 8 + abi::kVertexPadding <= abi::kMaxBatchVertices);
+
+/// Small enough that a modest draw keeps several threads busy. Longer pieces shade fewer vertices twice.
+constexpr uint32_t kChunkIndices = 3072;
+
+/// Stands for the first vertex of a fan.
+constexpr uint8_t kCentre = 0xff;
+using Offsets = std::array<uint8_t, 3>;
+
+struct Topology {
+  uint8_t corners;
+  /// A strip's first primitive takes this many indices, and each later one `step` more.
+  uint8_t first;
+  uint8_t step;
+  /// The corners of a strip's even and odd primitives, counted from (primitive * step), in the specification's order
+  /// for the first vertex provoking.
+  Offsets even;
+  Offsets odd;
+  /// Which of those corners provokes when it is the last vertex that does.
+  uint8_t even_last = 0;
+  uint8_t odd_last = 0;
+
+  uint32_t primitives_in(uint32_t indices) const { return indices < first ? 0 : (indices - first) / step + 1; }
+};
+
+/// By VkPrimitiveTopology.
+constexpr std::array<Topology, 10> kTopologies = {{
+    {1, 1, 1, {0, 0, 0}, {0, 0, 0}},                    // points
+    {2, 2, 2, {0, 1, 0}, {0, 1, 0}},                    // lines
+    {2, 2, 1, {0, 1, 0}, {0, 1, 0}},                    // line strip
+    {3, 3, 3, {0, 1, 2}, {0, 1, 2}, 2, 2},              // triangles
+    {3, 3, 1, {0, 1, 2}, {0, 2, 1}, 2, 1},              // triangle strip
+    {3, 3, 1, {1, 2, kCentre}, {1, 2, kCentre}, 1, 1},  // triangle fan
+    {2, 4, 4, {1, 2, 1}, {1, 2, 1}},                    // lines with adjacency
+    {2, 4, 1, {1, 2, 1}, {1, 2, 1}},                    // line strip with adjacency
+    {3, 6, 6, {0, 2, 4}, {0, 2, 4}, 2, 2},              // triangles with adjacency
+    {3, 6, 2, {0, 2, 4}, {0, 4, 2}, 2, 1},              // triangle strip with adjacency
+}};
+
+const Topology& topology_of(VkPrimitiveTopology topology) {
+  if (static_cast<size_t>(topology) >= kTopologies.size()) fail("a draw has the unsupported topology {}", static_cast<int>(topology));
+  return kTopologies[topology];
+}
+
+/// A draw's indices. Those past the buffer's end are zero.
+template <typename Index>
+class IndexReader {
+ public:
+  static constexpr Index kRestart = static_cast<Index>(~0u);
+
+  explicit IndexReader(const Command& command) {
+    const uint64_t count = command.indices.size_bytes / sizeof(Index);
+    const uint64_t first = std::min<uint64_t>(command.draw.first, count);
+    bytes_ = pointer_to<const std::byte>(command.indices.address + first * sizeof(Index));
+    size_ = static_cast<uint32_t>(std::min<uint64_t>(count - first, command.draw.count));
+  }
+
+  void read(uint32_t position, uint32_t count, uint32_t offset, uint32_t* indices) const {
+    const uint32_t present = std::min(count, size_ - std::min(position, size_));
+    for (uint32_t i = 0; i < present; ++i) indices[i] = at(position + i) + offset;
+    std::fill(indices + present, indices + count, offset);
+  }
+
+  /// `end` if there is none before it.
+  uint32_t find_restart(uint32_t position, uint32_t end) const {
+    for (; position < std::min(end, size_); ++position) {
+      if (at(position) == kRestart) return position;
+    }
+    return end;
+  }
+
+ private:
+  Index at(size_t position) const {
+    Index index;
+    std::memcpy(&index, bytes_ + position * sizeof(Index), sizeof index);
+    return index;
+  }
+
+  const std::byte* bytes_;
+  uint32_t size_;
+};
+
+template <typename Use>
+auto with_indices(const Command& command, Use use) {
+  if (command.indices.type == VK_INDEX_TYPE_UINT32) return use(IndexReader<uint32_t>(command));
+  if (command.indices.type == VK_INDEX_TYPE_UINT8_EXT) return use(IndexReader<uint8_t>(command));
+  return use(IndexReader<uint16_t>(command));
+}
+
+/// Moves the cursor to `end`, calling `visit(strip_start, first, count)` with the primitives completed in each strip.
+template <typename Visit>
+void walk_strips(const Command& command, StripCursor& cursor, uint32_t end, Visit visit) {
+  const Topology& topology = topology_of(command.setup->topology);
+  while (cursor.position < end) {
+    uint32_t stop = end;
+    if (command.draw.indexed && command.setup->primitive_restart) {
+      stop = with_indices(command, [&](const auto& indices) { return indices.find_restart(cursor.position, end); });
+    }
+    const uint32_t before = topology.primitives_in(cursor.position - cursor.strip_start);
+    const uint32_t count = topology.primitives_in(stop - cursor.strip_start) - before;
+    if (count != 0) visit(cursor.strip_start, before, count);
+    cursor.primitive_id += count;
+    cursor.position = stop;
+    if (stop < end) cursor.strip_start = ++cursor.position;
+  }
+}
+
+Offsets rotated(const Offsets& offsets, uint32_t first) {
+  return {offsets[first], offsets[(first + 1) % 3], offsets[(first + 2) % 3]};
+}
+
+}  // namespace
+
+uint32_t corner_count(VkPrimitiveTopology topology) { return topology_of(topology).corners; }
+
+uint32_t instances_per_piece(const Draw& draw) {
+  // Past this, an instance fills vectors well enough alone, and whatever depends on its index is computed once.
+  constexpr uint32_t kSmallInstanceIndices = 192;
+  return draw.count <= kSmallInstanceIndices ? std::min(kChunkIndices / draw.count, draw.instance_count) : 1;
+}
+
+PieceSource::PieceSource(std::span<const Command> commands, uint32_t view_mask)
+    : commands_(commands), view_mask_(view_mask), views_left_(view_mask) {}
+
+void PieceSource::take(std::vector<Piece>& chunk) {
+  constexpr uint32_t kPieceCostInIndices = 48;
+  chunk.clear();
+  for (uint32_t cost = 0; cost < kChunkIndices && !done();) {
+    const Piece& piece = chunk.emplace_back(next());
+    cost += (piece.end - piece.start.position) * piece.instance_count + kPieceCostInIndices;
+  }
+}
+
+Piece PieceSource::next() {
+  const Command& command = commands_.front();
+  Piece piece{.command = &command, .sequence = sequence_++};
+  if (command.clear == nullptr) {
+    const Draw& draw = command.draw;
+    const bool is_long = uint64_t{draw.count} * draw.instance_count >= 16 * kMaxPieceIndices;
+    piece.view = views_left_ == 0 ? 0 : std::countr_zero(views_left_);
+    piece.first_instance = instance_;
+    piece.instance_count = std::min(command.instances_per_batch, draw.instance_count - instance_);
+    piece.start = cursor_;
+    piece.end = cursor_.position + std::min(draw.count - cursor_.position, is_long ? kMaxPieceIndices : kChunkIndices);
+
+    if (piece.end < draw.count) {
+      walk_strips(command, cursor_, piece.end, [](uint32_t, uint32_t, uint32_t) {});
+      return piece;
+    }
+    cursor_ = {};
+    instance_ += piece.instance_count;
+    if (instance_ < draw.instance_count) return piece;
+    instance_ = 0;
+    views_left_ &= views_left_ - 1;
+    if (views_left_ != 0) return piece;
+    views_left_ = view_mask_;
+  }
+  commands_ = commands_.subspan(1);
+  return piece;
+}
+
+void Assembler::assemble(const Piece& piece, abi::VertexColumns& columns) {
+  const Command& command = *piece.command;
+  vertex_count_ = primitive_count_ = 0;
+  StripCursor cursor = piece.start;
+  walk_strips(command, cursor, piece.end, [&](uint32_t strip_start, uint32_t first, uint32_t count) {
+    add_strip(command, strip_start, first, count, columns.vertex_index.data());
+  });
+  if (command.instances_per_batch > 1) repeat_for_instances(piece, columns);
+}
+
+void Assembler::add_strip(const Command& command, uint32_t strip_start, uint32_t first, uint32_t count, uint32_t* list) {
+  const Topology& topology = topology_of(command.setup->topology);
+  const bool is_fan = topology.even[2] == kCentre;
+  const uint32_t step = topology.step;
+  const uint32_t position = strip_start + first * step;
+  const uint32_t length = (count - 1) * step + topology.first;
+  // No fan's primitive uses the index at its own start, so the centre takes the first one's place.
+  add_vertices(command, is_fan ? strip_start : position, 1, list, slots_.data());
+  add_vertices(command, position + 1, length - 1, list, slots_.data() + 1);
+
+  const bool last = command.setup->provoking_vertex_last;
+  const std::array<Offsets, 2> offsets = {rotated(topology.even, last ? topology.even_last : 0),
+                                          rotated(topology.odd, last ? topology.odd_last : 0)};
+  AssembledPrimitive* primitives = primitives_.data() + primitive_count_;
+  const uint32_t first_ordinal = primitive_count_;
+  if (command.setup->topology == VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST && !last) {
+    for (uint32_t i = 0; i < count; ++i) {
+      std::memcpy(&primitives[i], &slots_[i * 3], sizeof(AssembledPrimitive));
+      primitives[i].ordinal = static_cast<uint16_t>(first_ordinal + i);
+    }
+  } else {
+    for (uint32_t i = 0; i < count; ++i) {
+      const Offsets& corners = offsets[(first + i) & 1];
+      const auto slot = [&](uint8_t offset) { return slots_[offset == kCentre ? 0 : i * step + offset]; };
+      primitives[i] = {{slot(corners[0]), slot(corners[1]), slot(corners[2])}, static_cast<uint16_t>(first_ordinal + i)};
+    }
+  }
+  primitive_count_ += count;
+}
+
+void Assembler::add_vertices(const Command& command, uint32_t position, uint32_t count, uint32_t* list, uint16_t* slots) {
+  uint32_t size = vertex_count_;
+  if (command.draw.indexed) {
+    with_indices(command, [&](const auto& indices) {
+      indices.read(position, count, command.draw.vertex_offset, indices_.data());
+    });
+    for (uint32_t i = 0; i < count; ++i) {
+      const uint32_t index = indices_[i];
+      uint16_t& recent = recent_[index % recent_.size()];
+      // Whether an index is new follows no pattern, so this has no branch.
+      const uint32_t known = recent;
+      const auto is_new = static_cast<uint32_t>((known >= size) | (list[known] != index));
+      const auto slot = static_cast<uint16_t>(known ^ ((known ^ size) & -is_new));
+      list[size] = index;
+      size += is_new;
+      slots[i] = recent = slot;
+    }
+  } else {
+    const uint32_t first = command.draw.first + position;
+    for (uint32_t i = 0; i < count; ++i) {
+      slots[i] = static_cast<uint16_t>(size);
+      list[size++] = first + i;
+    }
+  }
+  vertex_count_ = size;
+}
+
+void Assembler::repeat_for_instances(const Piece& piece, abi::VertexColumns& columns) {
+  const uint32_t first_instance = piece.command->draw.first_instance + piece.first_instance;
+  for (uint32_t instance = 0; instance < piece.instance_count; ++instance) {
+    const uint32_t base = instance * vertex_count_;
+    for (uint32_t i = 0; i < vertex_count_; ++i) {
+      columns.vertex_index[base + i] = columns.vertex_index[i];
+      columns.instance_index[base + i] = first_instance + instance;
+    }
+    for (uint32_t i = 0; i < primitive_count_; ++i) {
+      AssembledPrimitive primitive = primitives_[i];
+      for (uint16_t& vertex : primitive.vertices) vertex += base;
+      primitives_[instance * primitive_count_ + i] = primitive;
+    }
+  }
+  vertex_count_ *= piece.instance_count;
+  primitive_count_ *= piece.instance_count;
+}
+
+}  // namespace tachylite::runtime::raster

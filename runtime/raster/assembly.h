@@ -1,0 +1,92 @@
+// Cuts commands into pieces that threads can take, and turns a piece into lists of vertices and of primitives.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "runtime/raster/commands.h"
+
+namespace tachylite::runtime::raster {
+
+/// The most indices in one piece, its instances' together.
+inline constexpr uint32_t kMaxPieceIndices = 12288;
+
+/// 1 for points, 2 for lines and 3 for triangles.
+uint32_t corner_count(VkPrimitiveTopology topology);
+
+/// How many of a draw's instances share a piece.
+uint32_t instances_per_piece(const Draw& draw);
+
+/// How far assembly has come in one instance of a draw. Positions count indices from the draw's first.
+struct StripCursor {
+  uint32_t position = 0;
+  uint32_t strip_start = 0;
+  uint32_t primitive_id = 0;
+};
+
+/// A clear, or the primitives that a range of indices completes, in some instances and one view.
+struct Piece {
+  const Command* command = nullptr;
+  /// Rises in the order of drawing.
+  uint64_t sequence = 0;
+  uint32_t view = 0;
+  /// From the draw's first instance.
+  uint32_t first_instance = 0;
+  uint32_t instance_count = 1;
+  StripCursor start;
+  uint32_t end = 0;
+};
+
+/// Hands out pieces in order. Where the cuts fall depends on the commands alone.
+class PieceSource {
+ public:
+  PieceSource(std::span<const Command> commands, uint32_t view_mask);
+
+  bool done() const { return commands_.empty(); }
+  /// Replaces `chunk` with enough pieces to be worth a thread's while.
+  void take(std::vector<Piece>& chunk);
+
+ private:
+  Piece next();
+
+  std::span<const Command> commands_;
+  uint32_t view_mask_;
+  uint32_t views_left_;
+  uint32_t instance_ = 0;
+  StripCursor cursor_;
+  uint64_t sequence_ = 0;
+};
+
+/// Its vertices are positions in the piece's vertex list. A triangle's provoking vertex is its first.
+struct AssembledPrimitive {
+  std::array<uint16_t, 3> vertices;
+  /// Its id, less that of the piece's first.
+  uint16_t ordinal;
+};
+
+/// One thread's input assembly.
+class Assembler {
+ public:
+  /// Fills the index columns, each repeated index only once as far as a small table remembers.
+  void assemble(const Piece& piece, abi::VertexColumns& columns);
+
+  uint32_t vertex_count() const { return vertex_count_; }
+  std::span<const AssembledPrimitive> primitives() const { return {primitives_.data(), primitive_count_}; }
+
+ private:
+  void add_strip(const Command& command, uint32_t strip_start, uint32_t first, uint32_t count, uint32_t* list);
+  void add_vertices(const Command& command, uint32_t position, uint32_t count, uint32_t* list, uint16_t* slots);
+  void repeat_for_instances(const Piece& piece, abi::VertexColumns& columns);
+
+  uint32_t vertex_count_ = 0;
+  uint32_t primitive_count_ = 0;
+  /// Where an index was last put in the list, by its low bits. Entries are checked against the list, never cleared.
+  std::array<uint16_t, 4096> recent_{};
+  std::array<uint16_t, abi::kMaxBatchVertices> slots_;
+  std::array<uint32_t, abi::kMaxBatchVertices> indices_;
+  std::array<AssembledPrimitive, kMaxPieceIndices> primitives_;
+};
+
+}  // namespace tachylite::runtime::raster

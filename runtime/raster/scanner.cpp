@@ -1,0 +1,316 @@
+#include "runtime/raster/scanner.h"
+
+#include <immintrin.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace tachylite::runtime::raster {
+namespace {
+
+/// An edge function at a block's eight pixels, or at eight blocks of a row. It wraps around only outside the tile.
+using Lanes = uint32_t __attribute__((vector_size(32)));
+
+struct Sse2 {
+  static uint32_t signs(const Lanes& lanes) {
+    const auto halves = std::bit_cast<std::array<Float4, 2>>(lanes);
+    return _mm_movemask_ps(halves[0]) | _mm_movemask_ps(halves[1]) << 4;
+  }
+};
+
+struct Avx2 {
+  [[gnu::target("avx2")]] static uint32_t signs(const Lanes& lanes) {
+    return _mm256_movemask_ps(reinterpret_cast<__m256>(lanes));
+  }
+};
+
+constexpr uint64_t kEverySample = 0x0101010101010101;
+
+}  // namespace
+
+/// The loops behind Scanner::scan, compiled for each instruction set and sample count.
+template <typename Vectors, uint32_t kSamples>
+class ScanLoop {
+ public:
+  ScanLoop(Scanner& scanner, const Run& run, const Bounds& tile)
+      : scanner_(scanner), run_(run), setup_(*run.command->setup), tile_(tile) {}
+
+  const BinEntry* scan(const BinEntry* entry) {
+    const ViewportLimits& limits = setup_.limits[run_.viewport_index];
+    set_window(limits.triangles);
+    for (; !scanner_.full(); ++entry) {
+      if (entry->is(BinEntry::link)) entry = entry->pointer<BinEntry>();
+      if (entry->is_triangle()) {
+        add_triangle(entry->triangle());
+      } else if (entry->is(BinEntry::shape)) {
+        // A draw has triangles or else points and lines, never both.
+        const Shape& shape = *entry->pointer<Shape>();
+        if (!shape.is_triangle) set_window(limits.scissor);
+        add_shape(shape);
+      } else {
+        break;
+      }
+    }
+    return entry;
+  }
+
+ private:
+  /// Edge functions in units of one pixel's step, from the first pixel of the first block to scan.
+  template <size_t kEdges>
+  struct Edges {
+    std::array<uint32_t, kEdges> per_x;
+    std::array<uint32_t, kEdges> per_y;
+    std::array<std::array<uint32_t, kSamples>, kEdges> start;
+  };
+
+  void set_window(const Bounds& allowed) {
+    scanner_.window_.set((allowed & tile_).moved(-tile_.x0, -tile_.y0), setup_.sample_mask);
+  }
+
+  void add_triangle(AssembledPrimitive triangle) {
+    std::array<const abi::ScreenVertex*, 3> vertices;
+    Outline<3> outline;
+#pragma GCC unroll 3
+    for (size_t i = 0; i < 3; ++i) {
+      vertices[i] = reinterpret_cast<const abi::ScreenVertex*>(run_.records + size_t{triangle.vertices[i]} * setup_.record_bytes);
+      outline[i] = {vertices[i]->x_subpixels, vertices[i]->y_subpixels};
+    }
+    const int64_t area = doubled_area(outline);
+
+    abi::Primitive& primitive = scanner_.primitives_[scanner_.primitive_count_];
+    const Corner a = corner_of(*vertices[0], 0);
+    const Corner b = corner_of(*vertices[1], 1);
+    const Corner c = corner_of(*vertices[2], 2);
+    fit_planes(primitive, a, b, c, area);
+    if (setup_.depth_bias.enabled) {
+      primitive.at_origin[abi::kPlaneDepth] += setup_.depth_bias.offset(primitive, greatest_depth(a, b, c));
+    }
+    primitive.id = run_.first_primitive_id + triangle.ordinal;
+    primitive.back_facing = (area > 0) != setup_.front_is_clockwise;
+    primitive.vertices = {address_of(vertices[0]), address_of(vertices[1]), address_of(vertices[2])};
+    primitive.provoking_vertex = address_of(vertices[0]);
+    cover(outline, area > 0);
+  }
+
+  void add_shape(const Shape& shape) {
+    scanner_.primitives_[scanner_.primitive_count_] = shape.primitive;
+    const Outline<4>& outline = shape.outline;
+    const bool clockwise = doubled_area(outline) > 0;
+    if (shape.is_triangle) {
+      cover(Outline<3>{outline[0], outline[1], outline[2]}, clockwise);
+    } else {
+      cover(outline, clockwise);
+    }
+  }
+
+  /// Adds the items of the primitive that was just written, and keeps that only if there are any.
+  template <size_t kEdges>
+  void cover(const Outline<kEdges>& outline, bool clockwise) {
+    const Bounds pixels = pixel_bounds(outline, sample_inset(kSamples)).moved(-tile_.x0, -tile_.y0) & scanner_.window_.bounds;
+    if (pixels.empty()) return;
+    const Bounds blocks{pixels.x0 >> 2, pixels.y0 >> 1, (pixels.x1 + 3) >> 2, (pixels.y1 + 1) >> 1};
+    const Edges<kEdges> edges = make_edges(outline, clockwise, blocks);
+
+    abi::FragmentItem* const first = scanner_.items_.data() + scanner_.item_count_;
+    constexpr int32_t kNarrowColumns = 5;
+    const abi::FragmentItem* const end =
+        blocks.width() <= kNarrowColumns ? scan_box(edges, blocks, first) : scan_spans(edges, blocks, first);
+    scanner_.item_count_ += end - first;
+    scanner_.primitive_count_ += end != first;
+  }
+
+  template <size_t kEdges>
+  Edges<kEdges> make_edges(const Outline<kEdges>& outline, bool clockwise, const Bounds& blocks) const {
+    const Position corner{(tile_.x0 + blocks.x0 * 4) * kSubpixels, (tile_.y0 + blocks.y0 * 2) * kSubpixels};
+    Edges<kEdges> edges;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kEdges; ++i) {
+      const Edge edge(outline[i], outline[(i + 1) % kEdges], clockwise);
+      edges.per_x[i] = edge.per_x;
+      edges.per_y[i] = edge.per_y;
+      // Steps are under 2^23, so the function changes by less than 2^30 over the tile: one that starts farther from
+      // zero keeps its sign. And since pixels are whole steps apart, dropping the subpixel bits changes no sign.
+      constexpr int64_t kFar = int64_t{1} << (30 + abi::kSubpixelBits);
+      const int64_t at_corner = std::clamp(edge.at(corner), -kFar, kFar);
+#pragma GCC unroll 8
+      for (uint32_t sample = 0; sample < kSamples; ++sample) {
+        const abi::SampleLocation location = abi::sample_location(kSamples, sample);
+        const int64_t to_sample = (int64_t{edge.per_x} * location.x + int64_t{edge.per_y} * location.y) * (kSubpixels / 16);
+        edges.start[i][sample] = static_cast<uint32_t>((at_corner + to_sample) >> abi::kSubpixelBits);
+      }
+    }
+    return edges;
+  }
+
+  /// The edge functions' first sample at each pixel of one block, and how far the other samples' are from that.
+  template <size_t kEdges>
+  struct BlockTest {
+    std::array<Lanes, kEdges> values;
+    std::array<std::array<Lanes, kSamples>, kEdges> to_sample;
+
+    explicit BlockTest(const Edges<kEdges>& edges) {
+      constexpr Lanes kX = {0, 1, 0, 1, 2, 3, 2, 3};
+      constexpr Lanes kLowerRow = {0, 0, ~0u, ~0u, 0, 0, ~0u, ~0u};
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kEdges; ++i) {
+        values[i] = kX * edges.per_x[i] + (kLowerRow & edges.per_y[i]) + edges.start[i][0];
+#pragma GCC unroll 8
+        for (uint32_t sample = 0; sample < kSamples; ++sample) {
+          to_sample[i][sample] = Lanes{} + (edges.start[i][sample] - edges.start[i][0]);
+        }
+      }
+    }
+
+    /// Of the block this many columns and rows on. Bits past the last sample are set.
+    uint64_t coverage(const Edges<kEdges>& edges, uint32_t columns, uint32_t rows) const {
+      std::array<Lanes, kEdges> moved;
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kEdges; ++i) {
+        moved[i] = values[i] + (Lanes{} + edges.per_x[i]) * (columns * 4) + (Lanes{} + edges.per_y[i]) * (rows * 2);
+      }
+      uint64_t outside = 0;
+#pragma GCC unroll 8
+      for (uint32_t sample = 0; sample < kSamples; ++sample) {
+        Lanes any{};
+#pragma GCC unroll 4
+        for (size_t i = 0; i < kEdges; ++i) any |= moved[i] + to_sample[i][sample];
+        outside |= uint64_t{Vectors::signs(any)} << (sample * abi::kBlockPixels);
+      }
+      return ~outside;
+    }
+  };
+
+  /// Writes the item whether or not it covers anything, since that cannot be predicted.
+  abi::FragmentItem* append(abi::FragmentItem* item, uint32_t column, uint32_t row, uint64_t coverage, uint32_t primitive) const {
+    coverage &= scanner_.window_.columns[column] & scanner_.window_.rows[row];
+    *item = {row * abi::kTileColumns + column, primitive, coverage};
+    return item + (coverage != 0);
+  }
+
+  uint32_t primitive_offset() const { return scanner_.primitive_count_ * sizeof(abi::Primitive); }
+
+  /// Tests every block, in one loop so that a small triangle costs one mispredicted branch.
+  template <size_t kEdges>
+  abi::FragmentItem* scan_box(const Edges<kEdges>& edges, const Bounds& blocks, abi::FragmentItem* item) const {
+    const BlockTest<kEdges> test(edges);
+    const uint32_t primitive = primitive_offset();
+    const uint32_t width = blocks.width();
+    uint32_t column = 0;
+    uint32_t row = 0;
+    for (uint32_t left = width * blocks.height(); left != 0; --left) {
+      item = append(item, blocks.x0 + column, blocks.y0 + row, test.coverage(edges, column, row), primitive);
+      const uint32_t wraps = ++column == width;
+      column &= wraps - 1;
+      row += wraps;
+    }
+    return item;
+  }
+
+  /// Sorts each row's blocks into outside, inside and crossed by an edge, and tests the pixels of only the last.
+  template <size_t kEdges>
+  abi::FragmentItem* scan_spans(const Edges<kEdges>& edges, const Bounds& blocks, abi::FragmentItem* item) const {
+    static_assert(abi::kTileColumns == 16);
+    const BlockTest<kEdges> test(edges);
+    const uint32_t primitive = primitive_offset();
+    const auto in_box = static_cast<uint32_t>(low_bits(blocks.width()));
+
+    // The greatest value of each function in each of a row's first eight blocks, and how far below that the least is.
+    std::array<Lanes, kEdges> greatest;
+    std::array<uint32_t, kEdges> spread;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kEdges; ++i) {
+      const auto across = static_cast<int32_t>(edges.per_x[i]) * 3;
+      const auto down = static_cast<int32_t>(edges.per_y[i]);
+      auto low = static_cast<int32_t>(edges.start[i][0]);
+      int32_t high = low;
+      for (const uint32_t start : edges.start[i]) {
+        low = std::min(low, static_cast<int32_t>(start));
+        high = std::max(high, static_cast<int32_t>(start));
+      }
+      constexpr Lanes kBlockX = {0, 4, 8, 12, 16, 20, 24, 28};
+      greatest[i] = kBlockX * edges.per_x[i] + static_cast<uint32_t>(high + std::max(across, 0) + std::max(down, 0));
+      spread[i] = high - low + std::abs(across) + std::abs(down);
+    }
+
+    for (int32_t row = 0; row < blocks.height(); ++row) {
+      std::array<Lanes, 2> missed{};
+      std::array<Lanes, 2> crossed{};
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kEdges; ++i) {
+        const Lanes right = greatest[i] + edges.per_x[i] * 32;
+        missed = {missed[0] | greatest[i], missed[1] | right};
+        crossed = {crossed[0] | (greatest[i] - spread[i]), crossed[1] | (right - spread[i])};
+        greatest[i] += edges.per_y[i] * 2;
+      }
+      const uint32_t touched = ~(Vectors::signs(missed[0]) | Vectors::signs(missed[1]) << 8) & in_box;
+      const uint32_t inside = ~(Vectors::signs(crossed[0]) | Vectors::signs(crossed[1]) << 8) & in_box;
+      if (touched == 0) continue;
+
+      // The shape is convex, so both sets are spans.
+      const uint32_t end = std::bit_width(touched);
+      const uint32_t inside_begin = inside != 0 ? std::countr_zero(inside) : end;
+      const uint32_t inside_end = std::bit_width(inside);
+      const uint32_t y = blocks.y0 + row;
+      uint32_t column = std::countr_zero(touched);
+      for (; column < inside_begin; ++column) item = append(item, blocks.x0 + column, y, test.coverage(edges, column, row), primitive);
+      for (; column < inside_end; ++column) item = append(item, blocks.x0 + column, y, ~uint64_t{0}, primitive);
+      for (; column < end; ++column) item = append(item, blocks.x0 + column, y, test.coverage(edges, column, row), primitive);
+    }
+    return item;
+  }
+
+  Scanner& scanner_;
+  const Run& run_;
+  const DrawSetup& setup_;
+  const Bounds tile_;
+};
+
+namespace {
+
+template <uint32_t kSamples>
+[[gnu::flatten, gnu::target("avx2,bmi,bmi2")]] const BinEntry* scan_avx2(Scanner& scanner, const Run& run, const BinEntry* entry, const Bounds& tile) {
+  return ScanLoop<Avx2, kSamples>(scanner, run, tile).scan(entry);
+}
+
+template <uint32_t kSamples>
+const BinEntry* scan_sse2(Scanner& scanner, const Run& run, const BinEntry* entry, const Bounds& tile) {
+  return ScanLoop<Sse2, kSamples>(scanner, run, tile).scan(entry);
+}
+
+}  // namespace
+
+InstructionSet best_instruction_set() {
+  const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+  return has_avx2 ? InstructionSet::avx2 : InstructionSet::sse2;
+}
+
+const BinEntry* Scanner::scan(const Run& run, const BinEntry* entry, const Bounds& tile) {
+  static constexpr std::array kAvx2 = {scan_avx2<1>, scan_avx2<2>, scan_avx2<4>, scan_avx2<8>};
+  static constexpr std::array kSse2 = {scan_sse2<1>, scan_sse2<2>, scan_sse2<4>, scan_sse2<8>};
+  const auto& loops = instructions_ == InstructionSet::avx2 ? kAvx2 : kSse2;
+  return loops[std::countr_zero(run.command->setup->samples)](*this, run, entry, tile);
+}
+
+void Scanner::Window::set(const Bounds& new_bounds, uint32_t new_sample_mask) {
+  if (new_bounds == bounds && new_sample_mask == sample_mask) return;
+  bounds = new_bounds;
+  sample_mask = new_sample_mask;
+
+  uint64_t samples = 0;
+  for (uint32_t sample = 0; sample < abi::kMaxSamples; ++sample) {
+    samples |= uint64_t{sample_mask >> sample & 1} << (sample * abi::kBlockPixels);
+  }
+  // The pixels of a block that lie in its first n columns, and in its first n rows.
+  static constexpr std::array<uint8_t, 5> kFirstColumns = {0x00, 0x05, 0x0f, 0x5f, 0xff};
+  static constexpr std::array<uint8_t, 3> kFirstRows = {0x00, 0x33, 0xff};
+  for (int32_t i = 0; i < static_cast<int32_t>(columns.size()); ++i) {
+    const auto before = [&](int32_t x) { return kFirstColumns[std::clamp(x - i * 4, 0, 4)]; };
+    columns[i] = (before(bounds.x1) & ~before(bounds.x0)) * samples;
+  }
+  for (int32_t i = 0; i < static_cast<int32_t>(rows.size()); ++i) {
+    const auto before = [&](int32_t y) { return kFirstRows[std::clamp(y - i * 2, 0, 2)]; };
+    rows[i] = (before(bounds.y1) & ~before(bounds.y0)) * kEverySample;
+  }
+}
+
+}  // namespace tachylite::runtime::raster
