@@ -1,6 +1,8 @@
 // The fixed function around a fragment shader: interpolation, the per-sample tests and blending.
 #pragma once
 
+#include <vulkan/vulkan_core.h>
+
 #include <array>
 #include <cstdint>
 #include <memory>

@@ -6,7 +6,6 @@
 #include <cstdint>
 
 #include "hw/abi/raster_limits.h"
-#include "hw/abi/resources.h"
 
 namespace tachylite::abi {
 
@@ -62,13 +61,12 @@ struct Varyings {
 
 /// Where one attribute's elements lie.
 struct AttributeStream {
-  /// Starts at the first element.
-  BufferDescriptor buffer;
+  /// Of the first element. It is readable even if there is none.
+  uint64_t address = 0;
   uint32_t stride_bytes = 0;
-  /// Indices are clamped to this, the first that is out of range, so that no offset wraps around.
-  uint32_t index_limit = 0;
+  /// Those that lie whole in the buffer, at offsets that fit in 31 bits. Any other reads as zero.
+  uint32_t element_count = 0;
   uint32_t divisor = 1;
-  uint32_t unused = 0;
 };
 
 /// Framebuffer coordinate = normalised device coordinate * scale + offset.

@@ -6,6 +6,7 @@
 
 #include "hw/abi/raster_fragment.h"
 #include "hw/abi/raster_vertex.h"
+#include "hw/abi/resources.h"
 #include "runtime/image/texel.h"
 #include "runtime/kernel.h"
 #include "runtime/raster/bounds.h"

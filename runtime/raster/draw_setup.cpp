@@ -186,6 +186,16 @@ abi::StencilValues stencil_values(const VkStencilOpState& face) {
   return {narrow(face.compareMask), narrow(face.writeMask), narrow(face.reference)};
 }
 
+abi::AttributeStream attribute_stream(uint64_t offset_bytes, uint32_t element_bytes, const VertexBinding& binding,
+                                      const VertexBuffer& buffer) {
+  static constexpr std::array<std::byte, 32 + abi::kReadSlackBytes> kNothing{};
+  if (offset_bytes + element_bytes > buffer.size_bytes) return {.address = address_of(kNothing.data())};
+  const auto last_offset = static_cast<uint32_t>(
+      std::min<uint64_t>(buffer.size_bytes - offset_bytes - element_bytes, std::numeric_limits<int32_t>::max()));
+  const uint32_t count = binding.stride_bytes == 0 ? ~0u : last_offset / binding.stride_bytes + 1;
+  return {buffer.address + offset_bytes, binding.stride_bytes, count, binding.divisor};
+}
+
 }  // namespace
 
 KernelStates make_kernel_states(const DrawState& state, const PassTargets& targets, bool count_samples) {
@@ -235,17 +245,9 @@ const abi::AttributeStream* make_attribute_streams(const VertexInputState& input
   for (uint32_t location = 0; location < abi::kMaxVertexAttributes; ++location) {
     if (!has_stream(kernel.attributes[location])) continue;
     const VertexAttribute& attribute = input.attributes[location];
-    const VertexBinding& binding = input.bindings[attribute.binding];
-    const VertexBuffer& buffer = buffers.vertices[attribute.binding];
-
-    // Leaves room for the offset of the first element that is out of range.
-    const uint64_t size_limit = std::numeric_limits<uint32_t>::max() - uint64_t{binding.stride_bytes};
-    const uint64_t skipped_bytes = std::min<uint64_t>(attribute.offset_bytes, buffer.size_bytes);
-    const auto size_bytes = static_cast<uint32_t>(std::min(buffer.size_bytes - skipped_bytes, size_limit));
-    *stream++ = {.buffer = {buffer.address + skipped_bytes, size_bytes},
-                 .stride_bytes = binding.stride_bytes,
-                 .index_limit = binding.stride_bytes == 0 ? 0 : divide_rounding_up(size_bytes, binding.stride_bytes),
-                 .divisor = binding.divisor};
+    const uint32_t element_bytes = abi::all_formats()[kernel.attributes[location].format].block_bytes;
+    *stream++ = attribute_stream(attribute.offset_bytes, element_bytes, input.bindings[attribute.binding],
+                                 buffers.vertices[attribute.binding]);
   }
   return streams;
 }

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <vector>
 
+#include "compiler/ir/ir.h"
 #include "runtime/program.h"
 #include "runtime/raster/draw_setup.h"
 #include "runtime/raster/pipeline.h"
