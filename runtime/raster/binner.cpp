@@ -72,7 +72,7 @@ uint32_t Binner::provoking_vertex(const AssembledPrimitive& primitive) const {
 
 bool Binner::route(uint32_t provoking_vertex) {
   const uint32_t layer = setup_.writes_layer && grid_.view_mask == 0 ? columns_.layer[provoking_vertex] : piece_.view;
-  const uint32_t viewport = setup_.writes_viewport_index ? columns_.viewport_index[provoking_vertex] : 0;
+  const uint32_t viewport = setup_.writes_viewport_index ? std::min(columns_.viewport_index[provoking_vertex], setup_.viewport_count - 1) : 0;
   if (!grid_.has_layer(layer)) return false;
   if (layer != layer_index_ || viewport != viewport_index_) run_ = nullptr;
   layer_index_ = layer;
