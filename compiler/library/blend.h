@@ -9,8 +9,8 @@ namespace tachylite::library {
 /// Whether what is written depends on what was there.
 bool reads_destination(const ColorState& state);
 
-/// The texel that results from writing a shader's outputs, four words each, over `destination`. That may be empty
-/// unless it is read; `second_source` is for dual-source factors.
+/// The texel that results from writing a shader's outputs, four words each, over `destination`.
+/// `second_source` is for dual-source factors.
 TexelWords blend(ir::Builder& b, const ColorState& state, const ir::Values& source, const ir::Values& second_source,
                  const TexelWords& destination);
 

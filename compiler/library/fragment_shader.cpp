@@ -51,12 +51,12 @@ void FragmentShader::survey() {
   });
 }
 
-void FragmentShader::place(ir::Builder& b, const Fragment& fragment, Value* covered) {
+void FragmentShader::place(ir::Builder& b, const Fragment& fragment, Value* covered, Value* runs) {
   fragment_ = &fragment;
   weights_ = fragment.perspective_weights(b, fragment.shading_location(b));
   alive_ = &b.local(ir::kBool, "alive");
   b.store(*alive_, covered);
-  b.region().insert(b.position(), code_);
+  b.if_then(runs, [&] { b.region().insert(nullptr, code_); });
   ir::for_each_instruction(code_.body(), [&](ir::Instruction& instruction) {
     ir::Builder before = ir::Builder::before(instruction);
     lower(before, instruction);

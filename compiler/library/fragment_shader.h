@@ -18,8 +18,8 @@ class FragmentShader {
   /// Whether a lane needs the others of its quad.
   bool needs_helpers() const { return has_cross_lane_operations_; }
 
-  /// Puts the code back at the cursor. Lanes start as helpers where `covered` is false.
-  void place(ir::Builder& b, const Fragment& fragment, ir::Value* covered);
+  /// Puts the code back at the cursor. It is for the lanes where `runs` holds; those not `covered` start as helpers.
+  void place(ir::Builder& b, const Fragment& fragment, ir::Value* covered, ir::Value* runs);
 
   // These may be read anywhere after the code, and are meaningless where it did not run.
   /// Whether the lane was neither a helper from the start, demoted nor terminated.

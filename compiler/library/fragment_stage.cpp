@@ -37,7 +37,7 @@ Value* any_in_quad(ir::Builder& b, Value* condition) {
   return b.ine(any, 0);
 }
 
-/// Builds a kernel around the shader. Writes to the tile stay outside all control flow, where they need no mask.
+/// Builds a kernel around the shader. Writes to the tile stay outside divergent control flow, and so need no mask.
 class FragmentKernel {
  public:
   FragmentKernel(ir::Shader& shader, const FragmentState& state)
@@ -49,49 +49,39 @@ class FragmentKernel {
         fragment_(b_, state) {}
 
   void build() {
-    Coverage coverage = fragment_.coverage();
-    Coverage visible = coverage;
-    std::optional<DepthStencil> tests;
+    Coverage visible = fragment_.coverage();
     if (order_ != TestOrder::late) {
-      visible = tests.emplace(b_, fragment_, state_.tests, nullptr, nullptr).passing(b_, coverage);
-      if (order_ == TestOrder::early) coverage = finish_tests(*tests, coverage);
+      tests_.emplace(b_, fragment_, state_.tests, nullptr, nullptr);
+      visible = order_ == TestOrder::early ? finish_tests(visible) : tests_->passing(b_, visible);
     }
-
+    // The rasteriser makes no empty items, but a test may have emptied them.
+    const bool tested = order_ != TestOrder::late && (state_.tests.depth_format != 0 || state_.tests.stencil);
     Value* wanted = any_covered(b_, visible);
-    Value* runs = lanes_to_run(wanted);
-    b_.if_then(runs, [&] {
-      shader_.place(b_, fragment_, wanted);
-      compute_colors();
-    });
-    if (order_ != TestOrder::early || info_.early_fragment_tests) coverage = apply_shader_coverage(coverage, runs);
-
-    if (order_ == TestOrder::late) {
-      Value* depth = shader_.builtin_output(b_, Builtin::frag_depth);
-      tests.emplace(b_, fragment_, state_.tests, depth, shader_.builtin_output(b_, Builtin::frag_stencil_ref));
-    }
-    if (order_ != TestOrder::early) coverage = finish_tests(*tests, coverage);
-    write_colors(coverage);
+    Value* worth_shading = tested || state_.shade_each_sample ? b_.value(ir::Op::any_in_batch, ir::kBool, {wanted}) : b_.boolean(true);
+    b_.if_then(worth_shading, [&] { shade(order_ == TestOrder::early ? visible : fragment_.coverage(), wanted); });
     b_.return_();
   }
 
  private:
-  /// A texel to be stored.
-  struct ColorWrite {
-    uint32_t attachment;
-    uint32_t sample;
-    std::vector<ir::Variable*> words;
-  };
+  void shade(Coverage coverage, Value* wanted) {
+    Value* runs = b_.boolean(true);
+    if (shader_.minds_idle_lanes()) runs = shader_.needs_helpers() ? any_in_quad(b_, wanted) : wanted;
+    shader_.place(b_, fragment_, wanted, runs);
+    coverage = apply_shader_coverage(coverage);
 
-  Value* lanes_to_run(Value* wanted) {
-    if (shader_.minds_idle_lanes()) return shader_.needs_helpers() ? any_in_quad(b_, wanted) : wanted;
-    // Otherwise idle lanes are harmless, and it is only worth skipping blocks that a test has killed.
-    const bool tested = order_ != TestOrder::late && (state_.tests.depth_format != 0 || state_.tests.stencil);
-    return tested ? b_.value(ir::Op::vote_any, ir::kBool, {wanted}) : b_.boolean(true);
+    if (order_ == TestOrder::late) {
+      Value* depth = shader_.builtin_output(b_, Builtin::frag_depth);
+      tests_.emplace(b_, fragment_, state_.tests, depth, shader_.builtin_output(b_, Builtin::frag_stencil_ref));
+    }
+    if (order_ != TestOrder::early) coverage = finish_tests(coverage);
+    for (uint32_t attachment = 0; attachment < abi::kMaxColorAttachments; ++attachment) {
+      if (state_.colors[attachment].format != 0) write_color(attachment, coverage);
+    }
   }
 
-  Coverage finish_tests(const DepthStencil& tests, const Coverage& coverage) {
-    tests.write(b_, coverage);
-    Coverage passed = tests.passing(b_, coverage);
+  Coverage finish_tests(const Coverage& coverage) {
+    tests_->write(b_, coverage);
+    Coverage passed = tests_->passing(b_, coverage);
     if (state_.count_samples) {
       Value* counts = load_parameter(b_, ir::kU64, offsetof(abi::FragmentBatch, passed));
       Value* offset = b_.imul(b_.invocation_index(), 4);
@@ -102,8 +92,8 @@ class FragmentKernel {
     return passed;
   }
 
-  Coverage apply_shader_coverage(Coverage coverage, Value* ran) {
-    Value* survives = info_.discards ? b_.iand(ran, shader_.survives(b_)) : nullptr;
+  Coverage apply_shader_coverage(Coverage coverage) {
+    Value* survives = info_.discards ? shader_.survives(b_) : nullptr;
     Value* mask = shader_.builtin_output(b_, Builtin::sample_mask);
     Value* alpha = state_.alpha_to_coverage ? shader_.alpha(b_) : nullptr;
     for (uint32_t sample = 0; sample < coverage.size(); ++sample) {
@@ -126,31 +116,16 @@ class FragmentKernel {
     return words;
   }
 
-  void compute_colors() {
-    for (uint32_t attachment = 0; attachment < abi::kMaxColorAttachments; ++attachment) {
-      const ColorState& color = state_.colors[attachment];
-      if (color.format == 0) continue;
-      const uint32_t word_count = (abi::all_formats()[color.format].block_bytes + 3) / 4;
-      const ir::Values source = output_color(attachment, 0);
-      const ir::Values second_source = output_color(attachment, 1);
-      std::vector<ir::Variable*> words;
-      for (uint32_t sample = 0; sample < fragment_.sample_count(); ++sample) {
-        if (sample == 0 || reads_destination(color)) {
-          const TexelWords old = reads_destination(color) ? fragment_.load_texel(b_, attachment, word_count, sample) : TexelWords{};
-          words.clear();
-          for (Value* word : blend(b_, color, source, second_source, old)) b_.store(*words.emplace_back(&b_.local(kU32)), word);
-        }
-        color_writes_.push_back({attachment, sample, words});
-      }
-    }
-  }
-
-  void write_colors(const Coverage& coverage) {
-    for (const ColorWrite& write : color_writes_) {
-      TexelWords words;
-      for (ir::Variable* word : write.words) words.push_back(b_.load(*word));
-      const TexelWords old = fragment_.load_texel(b_, write.attachment, words.size(), write.sample);
-      fragment_.store_texel(b_, write.attachment, write.sample, coverage[write.sample], words, old);
+  void write_color(uint32_t attachment, const Coverage& coverage) {
+    const ColorState& color = state_.colors[attachment];
+    const uint32_t word_count = (abi::all_formats()[color.format].block_bytes + 3) / 4;
+    const ir::Values source = output_color(attachment, 0);
+    const ir::Values second_source = output_color(attachment, 1);
+    TexelWords words;
+    for (uint32_t sample = 0; sample < coverage.size(); ++sample) {
+      const TexelWords old = fragment_.load_texel(b_, attachment, word_count, sample);
+      if (sample == 0 || reads_destination(color)) words = blend(b_, color, source, second_source, old);
+      fragment_.store_texel(b_, attachment, sample, coverage[sample], words, old);
     }
   }
 
@@ -160,7 +135,7 @@ class FragmentKernel {
   FragmentShader shader_;
   ir::Builder b_;
   Fragment fragment_;
-  std::vector<ColorWrite> color_writes_;
+  std::optional<DepthStencil> tests_;
 };
 
 }  // namespace
