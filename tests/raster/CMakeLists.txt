@@ -1,0 +1,1 @@
+tachylite_test(raster LINKS tachylite_runtime)
