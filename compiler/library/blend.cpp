@@ -40,7 +40,8 @@ class Blender {
   Blender(ir::Builder& b, const abi::Format& format, const ir::Values& source, const ir::Values& second_source,
           const TexelWords& destination)
       : b_(b), numeric_(format.numeric), destination_(b.components(unpack_texel(b, format, destination))) {
-    constexpr size_t kConstantOffsetBytes = offsetof(abi::FragmentBatch, constants) + offsetof(abi::FragmentConstants, blend);
+    constexpr size_t kConstantOffsetBytes =
+        offsetof(abi::FragmentBatch, constants) + offsetof(abi::FragmentConstants, blend);
     for (size_t channel = 0; channel < 4; ++channel) {
       source_[channel] = clamp(b.bitcast(source[channel], kF32));
       second_source_[channel] = clamp(b.bitcast(second_source[channel], kF32));

@@ -54,7 +54,8 @@ DepthStencil::DepthStencil(ir::Builder& b, const Fragment& fragment, const Depth
   samples_.assign(fragment.sample_count(), {yes, yes, yes});
   if (tests.stencil) {
     back_facing_ = fragment.primitive_field(b, kU32, offsetof(abi::Primitive, back_facing));
-    reference_ = stencil_reference != nullptr ? stencil_reference : stencil_value(b, offsetof(StencilValues, reference));
+    reference_ =
+        stencil_reference != nullptr ? stencil_reference : stencil_value(b, offsetof(StencilValues, reference));
   }
   for (uint32_t index = 0; index < samples_.size(); ++index) {
     if (tests.depth_format != 0) test_depth(b, index, depth);
@@ -69,12 +70,14 @@ void DepthStencil::test_depth(ir::Builder& b, uint32_t index, Value* depth) {
 
   if (tests_.depth_bounds) {
     Value* stored = unpack_channel(b, format, {sample.old_depth}, 0);
-    Value* bounds = load_parameter(b, kF32.vector(2), kConstantsOffsetBytes + offsetof(FragmentConstants, min_depth_bounds));
+    Value* bounds =
+        load_parameter(b, kF32.vector(2), kConstantsOffsetBytes + offsetof(FragmentConstants, min_depth_bounds));
     Value* above_least = b.fle(b.extract(bounds, 0), stored);
     sample.in_bounds = b.iand(above_least, b.fle(stored, b.extract(bounds, 1)));
   }
 
-  if (depth == nullptr) depth = fragment_.evaluate(b, abi::kPlaneDepth, fragment_.sample_location(b, fragment_.sample_id(b, index)));
+  if (depth == nullptr)
+    depth = fragment_.evaluate(b, abi::kPlaneDepth, fragment_.sample_location(b, fragment_.sample_id(b, index)));
   depth = b.fmax(depth, load_parameter(b, kF32, offsetof(FragmentBatch, min_depth)));
   depth = b.fmin(depth, load_parameter(b, kF32, offsetof(FragmentBatch, max_depth)));
   sample.new_depth = pack_texel(b, format, depth).front();
@@ -105,7 +108,8 @@ void DepthStencil::test_stencil(ir::Builder& b, uint32_t index) {
   Value* mask = stencil_value(b, offsetof(StencilValues, compare_mask));
   Value* reference = b.iand(reference_, mask);
   Value* stored = b.iand(sample.old_stencil, mask);
-  sample.stencil_passes = for_visible_face(b, [&](const StencilFace& face) { return compare(b, face.compare, reference, stored); });
+  sample.stencil_passes =
+      for_visible_face(b, [&](const StencilFace& face) { return compare(b, face.compare, reference, stored); });
 }
 
 Coverage DepthStencil::passing(ir::Builder& b, const Coverage& coverage) const {
@@ -123,7 +127,8 @@ void DepthStencil::write(ir::Builder& b, const Coverage& coverage) const {
   const Coverage passed = passing(b, coverage);
   for (uint32_t index = 0; index < samples_.size(); ++index) {
     const Sample& sample = samples_[index];
-    if (tests_.depth_write) fragment_.store_texel(b, abi::kDepthAttachment, index, passed[index], {sample.new_depth}, {sample.old_depth});
+    if (tests_.depth_write)
+      fragment_.store_texel(b, abi::kDepthAttachment, index, passed[index], {sample.new_depth}, {sample.old_depth});
     if (tests_.writes_stencil()) write_stencil(b, index, b.iand(coverage[index], sample.in_bounds));
   }
 }

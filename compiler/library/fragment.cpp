@@ -47,7 +47,8 @@ Fragment::Fragment(ir::Builder& b, const FragmentState& state) : state_(state) {
     in_first_block = b.fadd(in_first_block, load_parameter(b, kF32, tile_offset_bytes));
     return b.ffma(b.i2f(blocks, kF32), block_size, in_first_block);
   };
-  pixel_.x = coordinate(b.iand(block, abi::kTileColumns - 1), abi::kBlockWidth, abi::x_in_block, offsetof(FragmentBatch, tile_x));
+  pixel_.x = coordinate(b.iand(block, abi::kTileColumns - 1), abi::kBlockWidth, abi::x_in_block,
+                        offsetof(FragmentBatch, tile_x));
   pixel_.y = coordinate(b.ushr(block, 4), abi::kBlockHeight, abi::y_in_block, offsetof(FragmentBatch, tile_y));
   from_origin_.x = b.fsub(pixel_.x, primitive_field(b, kF32, offsetof(Primitive, origin_x)));
   from_origin_.y = b.fsub(pixel_.y, primitive_field(b, kF32, offsetof(Primitive, origin_y)));
@@ -115,7 +116,9 @@ Value* Fragment::primitive_field(ir::Builder& b, ir::Type type, size_t offset_by
 }
 
 Value* Fragment::evaluate(ir::Builder& b, abi::Plane plane, const Point& location) const {
-  const auto coefficient = [&](size_t offset_bytes) { return primitive_field(b, kF32, offset_bytes + size_t{plane} * 4); };
+  const auto coefficient = [&](size_t offset_bytes) {
+    return primitive_field(b, kF32, offset_bytes + size_t{plane} * 4);
+  };
   Value* x = b.fadd(from_origin_.x, location.x);
   Value* y = b.fadd(from_origin_.y, location.y);
   Value* value = coefficient(offsetof(Primitive, at_origin));
@@ -137,7 +140,8 @@ Fragment::Weights Fragment::linear_weights(ir::Builder& b, const Point& location
 }
 
 Value* Fragment::vertex_field(ir::Builder& b, uint32_t vertex, uint32_t offset_bytes) const {
-  return b.load_invariant(kF32, primitive_field(b, kU64, offsetof(Primitive, vertices) + size_t{vertex} * 8), offset_bytes);
+  return b.load_invariant(kF32, primitive_field(b, kU64, offsetof(Primitive, vertices) + size_t{vertex} * 8),
+                          offset_bytes);
 }
 
 Value* Fragment::interpolate(ir::Builder& b, uint32_t offset_bytes, const Weights& weights) const {
@@ -151,7 +155,8 @@ Value* Fragment::flat(ir::Builder& b, uint32_t offset_bytes) const {
   return b.load_invariant(kU32, primitive_field(b, kU64, offsetof(Primitive, provoking_vertex)), offset_bytes);
 }
 
-Value* Fragment::plane_address(ir::Builder& b, uint32_t attachment, uint32_t word_count, uint32_t sample, uint32_t word) const {
+Value* Fragment::plane_address(ir::Builder& b, uint32_t attachment, uint32_t word_count, uint32_t sample,
+                               uint32_t word) const {
   Value* first = load_parameter(b, kU64, offsetof(FragmentBatch, attachments) + size_t{attachment} * 8);
   Value* plane = b.iadd(b.imul(sample_id(b, sample), word_count), word);
   return b.iadd(first, b.u2u(b.imul(plane, abi::kTilePlaneBytes), kU64));
@@ -166,11 +171,12 @@ ir::Values Fragment::load_texel(ir::Builder& b, uint32_t attachment, uint32_t wo
   return words;
 }
 
-void Fragment::store_texel(ir::Builder& b, uint32_t attachment, uint32_t sample, Value* condition, const ir::Values& words,
-                           const ir::Values& old) const {
+void Fragment::store_texel(ir::Builder& b, uint32_t attachment, uint32_t sample, Value* condition,
+                           const ir::Values& words, const ir::Values& old) const {
   for (uint32_t word = 0; word < words.size(); ++word) {
     Value* stored = b.select(condition, words[word], old[word]);
-    b.store_memory(plane_address(b, attachment, words.size(), sample, word), offset_in_plane_, stored, {{Attribute::align, 4}});
+    b.store_memory(plane_address(b, attachment, words.size(), sample, word), offset_in_plane_, stored,
+                   {{Attribute::align, 4}});
   }
 }
 

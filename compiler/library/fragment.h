@@ -60,7 +60,8 @@ class Fragment {
  private:
   void find_coverage(ir::Builder& b, ir::Value* items, ir::Value* item, ir::Value* pixel_in_block);
   ir::Value* vertex_field(ir::Builder& b, uint32_t vertex, uint32_t offset_bytes) const;
-  ir::Value* plane_address(ir::Builder& b, uint32_t attachment, uint32_t word_count, uint32_t sample, uint32_t word) const;
+  ir::Value* plane_address(ir::Builder& b, uint32_t attachment, uint32_t word_count, uint32_t sample,
+                           uint32_t word) const;
 
   const FragmentState& state_;
   ir::Value* primitive_offset_;

@@ -22,7 +22,9 @@ bool writes_shared_state(const ir::Instruction& instruction) {
   return access && access->action != ir::MemoryAccess::Action::load && access->space != ir::Space::scratch;
 }
 
-bool takes_derivatives(Op op) { return op == Op::ddx || op == Op::ddy || op == Op::image_sample || op == Op::image_lod; }
+bool takes_derivatives(Op op) {
+  return op == Op::ddx || op == Op::ddy || op == Op::image_sample || op == Op::image_lod;
+}
 
 /// What a helper gets from an atomic. The value is free, and this one lets it out of a compare-and-swap loop.
 Value* helper_result(ir::Builder& b, const ir::Instruction& atomic) {
@@ -145,7 +147,8 @@ Value* FragmentShader::builtin_input(ir::Builder& b, const ir::Instruction& load
                     fragment.evaluate(b, abi::kPlaneDepth, point), fragment.evaluate(b, abi::kPlaneInverseW, point)});
     }
     case Builtin::point_coord: return b.vec({weights_.second, weights_.third});
-    case Builtin::front_facing: return b.ieq(fragment.primitive_field(b, kU32, offsetof(abi::Primitive, back_facing)), 0);
+    case Builtin::front_facing:
+      return b.ieq(fragment.primitive_field(b, kU32, offsetof(abi::Primitive, back_facing)), 0);
     case Builtin::primitive_id: return fragment.primitive_field(b, kU32, offsetof(abi::Primitive, id));
     case Builtin::sample_id: return fragment.sample_id(b, 0);
     case Builtin::sample_position: {
@@ -209,7 +212,9 @@ ir::Values FragmentShader::color(ir::Builder& b, uint32_t location, uint32_t ind
   return words;
 }
 
-Value* FragmentShader::alpha(ir::Builder& b) const { return has_float_alpha_ ? b.bitcast(color(b, 0, 0).back(), kF32) : nullptr; }
+Value* FragmentShader::alpha(ir::Builder& b) const {
+  return has_float_alpha_ ? b.bitcast(color(b, 0, 0).back(), kF32) : nullptr;
+}
 
 Value* FragmentShader::builtin_output(ir::Builder& b, Builtin builtin) const {
   const auto found = builtin_outputs_.find(builtin);

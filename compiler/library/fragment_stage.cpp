@@ -20,11 +20,15 @@ enum class TestOrder { early, early_test_late_write, late };
 TestOrder choose_test_order(const ir::ShaderInfo& info, const FragmentState& state) {
   if (info.early_fragment_tests) return TestOrder::early;
   const ir::BuiltinSet& outputs = info.builtins_written;
-  if (info.writes_memory || outputs.has(Builtin::frag_depth) || outputs.has(Builtin::frag_stencil_ref)) return TestOrder::late;
+  if (info.writes_memory || outputs.has(Builtin::frag_depth) || outputs.has(Builtin::frag_stencil_ref))
+    return TestOrder::late;
   if (!info.discards && !outputs.has(Builtin::sample_mask) && !state.alpha_to_coverage) return TestOrder::early;
   // A sample that fails may skip the shader only if failing writes nothing.
-  const auto failing_writes = [](const StencilFace& face) { return (face.fail | face.depth_fail) != VK_STENCIL_OP_KEEP; };
-  return failing_writes(state.tests.front) || failing_writes(state.tests.back) ? TestOrder::late : TestOrder::early_test_late_write;
+  const auto failing_writes = [](const StencilFace& face) {
+    return (face.fail | face.depth_fail) != VK_STENCIL_OP_KEEP;
+  };
+  return failing_writes(state.tests.front) || failing_writes(state.tests.back) ? TestOrder::late
+                                                                               : TestOrder::early_test_late_write;
 }
 
 Value* any_in_quad(ir::Builder& b, Value* condition) {
@@ -57,7 +61,8 @@ class FragmentKernel {
     // The rasteriser makes no empty items, but a test may have emptied them.
     const bool tested = order_ != TestOrder::late && (state_.tests.depth_format != 0 || state_.tests.stencil);
     Value* wanted = any_covered(b_, visible);
-    Value* worth_shading = tested || state_.shade_each_sample ? b_.value(ir::Op::any_in_batch, ir::kBool, {wanted}) : b_.boolean(true);
+    Value* worth_shading =
+        tested || state_.shade_each_sample ? b_.value(ir::Op::any_in_batch, ir::kBool, {wanted}) : b_.boolean(true);
     b_.if_then(worth_shading, [&] { shade(order_ == TestOrder::early ? visible : fragment_.coverage(), wanted); });
     b_.return_();
   }

@@ -52,7 +52,8 @@ class VertexInputs {
 
   Value* attribute(ir::Builder& b, const ir::Instruction& load) const {
     Value* texel = attributes_.at(load.attributes.get(Attribute::location));
-    return gather_input(b, load, [&](uint32_t component) { return texel != nullptr ? b.extract(texel, component) : b.u32(0); });
+    return gather_input(b, load,
+                        [&](uint32_t component) { return texel != nullptr ? b.extract(texel, component) : b.u32(0); });
   }
 
   Value* builtin(ir::Builder& b, const ir::Instruction& load) const {
@@ -120,7 +121,8 @@ class VertexOutputs {
   }
 
   void take_builtin(const ir::Instruction& store) {
-    builtins_[{store.attributes.get<Builtin>(Attribute::builtin), store.attributes.get(Attribute::index)}] = store.operand(0);
+    builtins_[{store.attributes.get<Builtin>(Attribute::builtin), store.attributes.get(Attribute::index)}] =
+        store.operand(0);
   }
 
   void write(ir::Builder& b, const ir::ShaderInfo& info) {
@@ -155,7 +157,8 @@ class VertexOutputs {
   }
 
   void write_optional_columns(ir::Builder& b, const ir::ShaderInfo& info) const {
-    if (state_.point_size) store_column(b, offsetof(VertexColumns, point_size), builtin_or_zero(b, Builtin::point_size, kF32));
+    if (state_.point_size)
+      store_column(b, offsetof(VertexColumns, point_size), builtin_or_zero(b, Builtin::point_size, kF32));
     if (info.builtins_written.has(Builtin::layer)) {
       store_column(b, offsetof(VertexColumns, layer), builtin_or_zero(b, Builtin::layer, kU32));
     }
@@ -180,10 +183,13 @@ class VertexOutputs {
   void project(ir::Builder& b, const ir::Values& position, const ir::ShaderInfo& info) {
     using abi::ViewportTransform;
     Value* viewports = load_parameter(b, kU64, offsetof(VertexBatch, viewports));
-    Value* viewport = info.builtins_written.has(Builtin::viewport_index) ? b.imul(viewport_index(b), sizeof(ViewportTransform)) : b.u32(0);
+    Value* viewport = info.builtins_written.has(Builtin::viewport_index)
+                          ? b.imul(viewport_index(b), sizeof(ViewportTransform))
+                          : b.u32(0);
     const auto transform = [&](Value* coordinate, size_t axis) {
       Value* scale = b.load_invariant(kF32, viewports, b.iadd(viewport, offsetof(ViewportTransform, scale) + axis * 4));
-      Value* offset = b.load_invariant(kF32, viewports, b.iadd(viewport, offsetof(ViewportTransform, offset) + axis * 4));
+      Value* offset =
+          b.load_invariant(kF32, viewports, b.iadd(viewport, offsetof(ViewportTransform, offset) + axis * 4));
       return b.ffma(coordinate, scale, offset);
     };
 

@@ -44,10 +44,21 @@ struct SampleLocation {
 
 /// Vulkan's standard locations. Those for n samples start at index n - 1.
 inline constexpr std::array<SampleLocation, 2 * kMaxSamples - 1> kSampleLocations = {{
-    {8, 8},                                                               //
-    {12, 12}, {4, 4},                                                     //
-    {6, 2}, {14, 6}, {2, 10}, {10, 14},                                   //
-    {9, 5}, {7, 11}, {13, 9}, {5, 3}, {3, 13}, {1, 7}, {11, 15}, {15, 1}  //
+    {8, 8},  //
+    {12, 12},
+    {4, 4},  //
+    {6, 2},
+    {14, 6},
+    {2, 10},
+    {10, 14},  //
+    {9, 5},
+    {7, 11},
+    {13, 9},
+    {5, 3},
+    {3, 13},
+    {1, 7},
+    {11, 15},
+    {15, 1}  //
 }};
 constexpr SampleLocation sample_location(uint32_t samples, uint32_t sample) {
   return kSampleLocations[samples - 1 + sample];

@@ -48,7 +48,8 @@ constexpr std::array<Topology, 10> kTopologies = {{
 }};
 
 const Topology& topology_of(VkPrimitiveTopology topology) {
-  if (static_cast<size_t>(topology) >= kTopologies.size()) fail("a draw has the unsupported topology {}", static_cast<int>(topology));
+  if (static_cast<size_t>(topology) >= kTopologies.size())
+    fail("a draw has the unsupported topology {}", static_cast<int>(topology));
   return kTopologies[topology];
 }
 
@@ -179,7 +180,8 @@ void Assembler::assemble(const Piece& piece, abi::VertexColumns& columns) {
   if (command.instances_per_batch > 1) repeat_for_instances(piece, columns);
 }
 
-void Assembler::add_strip(const Command& command, uint32_t strip_start, uint32_t first, uint32_t count, uint32_t* list) {
+void Assembler::add_strip(const Command& command, uint32_t strip_start, uint32_t first, uint32_t count,
+                          uint32_t* list) {
   const Topology& topology = topology_of(command.setup->topology);
   const bool is_fan = topology.even[2] == kCentre;
   const uint32_t step = topology.step;
@@ -203,13 +205,15 @@ void Assembler::add_strip(const Command& command, uint32_t strip_start, uint32_t
     for (uint32_t i = 0; i < count; ++i) {
       const Offsets& corners = offsets[(first + i) & 1];
       const auto slot = [&](uint8_t offset) { return slots_[offset == kCentre ? 0 : i * step + offset]; };
-      primitives[i] = {{slot(corners[0]), slot(corners[1]), slot(corners[2])}, static_cast<uint16_t>(first_ordinal + i)};
+      primitives[i] = {{slot(corners[0]), slot(corners[1]), slot(corners[2])},
+                       static_cast<uint16_t>(first_ordinal + i)};
     }
   }
   primitive_count_ += count;
 }
 
-void Assembler::add_vertices(const Command& command, uint32_t position, uint32_t count, uint32_t* list, uint16_t* slots) {
+void Assembler::add_vertices(const Command& command, uint32_t position, uint32_t count, uint32_t* list,
+                             uint16_t* slots) {
   uint32_t size = vertex_count_;
   if (command.draw.indexed) {
     with_indices(command, [&](const auto& indices) {

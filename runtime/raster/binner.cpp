@@ -19,7 +19,8 @@ bool misses_tile(const Outline<kCorners>& outline, bool clockwise, int32_t tile_
   constexpr int32_t kTileSubpixels = kTileSize * kSubpixels;
   for (size_t i = 0; i < kCorners; ++i) {
     const Edge edge(outline[i], outline[(i + 1) % kCorners], clockwise);
-    const Position innermost{(tile_x + (edge.per_x > 0)) * kTileSubpixels, (tile_y + (edge.per_y > 0)) * kTileSubpixels};
+    const Position innermost{(tile_x + (edge.per_x > 0)) * kTileSubpixels,
+                             (tile_y + (edge.per_y > 0)) * kTileSubpixels};
     if (edge.at(innermost) < 0) return true;
   }
   return false;
@@ -72,7 +73,8 @@ uint32_t Binner::provoking_vertex(const AssembledPrimitive& primitive) const {
 
 bool Binner::route(uint32_t provoking_vertex) {
   const uint32_t layer = setup_.writes_layer && grid_.view_mask == 0 ? columns_.layer[provoking_vertex] : piece_.view;
-  const uint32_t viewport = setup_.writes_viewport_index ? std::min(columns_.viewport_index[provoking_vertex], setup_.viewport_count - 1) : 0;
+  const uint32_t viewport =
+      setup_.writes_viewport_index ? std::min(columns_.viewport_index[provoking_vertex], setup_.viewport_count - 1) : 0;
   if (!grid_.has_layer(layer)) return false;
   if (layer != layer_index_ || viewport != viewport_index_) run_ = nullptr;
   layer_index_ = layer;
@@ -221,8 +223,8 @@ void Binner::add_point(const AssembledPrimitive& owner, uint32_t vertex, const F
 void Binner::add_shape(Shape& shape, const AssembledPrimitive& owner, const std::array<uint32_t, 3>& vertices,
                        const Face& face) {
   const ViewportLimits& limits = setup_.limits[viewport_index_];
-  const Bounds pixels =
-      pixel_bounds(shape.outline, sample_inset(setup_.samples)) & (shape.is_triangle ? limits.triangles : limits.scissor);
+  const Bounds pixels = pixel_bounds(shape.outline, sample_inset(setup_.samples)) &
+                        (shape.is_triangle ? limits.triangles : limits.scissor);
   if (pixels.empty()) return;
 
   abi::Primitive& primitive = shape.primitive;

@@ -37,7 +37,8 @@ class Binner {
   void add_point(const AssembledPrimitive& owner, uint32_t vertex, const Face& face);
 
   /// Completes a shape that has its planes and outline.
-  void add_shape(Shape& shape, const AssembledPrimitive& owner, const std::array<uint32_t, 3>& vertices, const Face& face);
+  void add_shape(Shape& shape, const AssembledPrimitive& owner, const std::array<uint32_t, 3>& vertices,
+                 const Face& face);
   template <size_t kCorners>
   void add_to_tiles(const Outline<kCorners>& outline, const Bounds& pixels, BinEntry entry);
   void start_run();

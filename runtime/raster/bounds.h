@@ -21,7 +21,9 @@ struct Bounds {
 
   /// Cut to the largest framebuffer.
   static Bounds of(const VkRect2D& rect) {
-    const auto cut = [](int64_t value) { return static_cast<int32_t>(std::clamp<int64_t>(value, 0, abi::kMaxFramebufferSize)); };
+    const auto cut = [](int64_t value) {
+      return static_cast<int32_t>(std::clamp<int64_t>(value, 0, abi::kMaxFramebufferSize));
+    };
     return {cut(rect.offset.x), cut(rect.offset.y), cut(int64_t{rect.offset.x} + rect.extent.width),
             cut(int64_t{rect.offset.y} + rect.extent.height)};
   }

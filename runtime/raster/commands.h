@@ -99,7 +99,9 @@ struct TileGrid {
 
   uint32_t tiles_per_layer() const { return tiles.width() * tiles.height(); }
   uint32_t index_of(int32_t x, int32_t y) const { return (y - tiles.y0) * tiles.width() + (x - tiles.x0); }
-  bool has_layer(uint32_t layer) const { return layer < layer_count && (view_mask == 0 || (view_mask >> layer & 1) != 0); }
+  bool has_layer(uint32_t layer) const {
+    return layer < layer_count && (view_mask == 0 || (view_mask >> layer & 1) != 0);
+  }
 };
 
 }  // namespace tachylite::runtime::raster

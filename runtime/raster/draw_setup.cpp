@@ -31,7 +31,8 @@ library::ColorState color_state(const BlendState& blend, uint32_t index, const a
 
   if (blend.logic_op_enable) {
     // It turns blending off even for the formats that it does not apply to.
-    const bool applies = format.is_integer() || format.numeric == abi::Numeric::unorm || format.numeric == abi::Numeric::snorm;
+    const bool applies =
+        format.is_integer() || format.numeric == abi::Numeric::unorm || format.numeric == abi::Numeric::snorm;
     if (applies) state.logic_op = narrow(blend.logic_op);
   } else if (given.blendEnable != VK_FALSE && !format.is_integer()) {
     state.blend = true;
@@ -71,15 +72,18 @@ library::FragmentState fragment_state(const DrawState& given, const PassTargets&
 
   library::FragmentState state;
   state.varyings.components = fragment.inputs_read;
-  if (vertex.builtins_written.has(Builtin::clip_distance)) state.varyings.clip_distances = narrow(vertex.clip_distance_count);
-  if (fragment.builtins_read.has(Builtin::cull_distance)) state.varyings.cull_distances = narrow(vertex.cull_distance_count);
+  if (vertex.builtins_written.has(Builtin::clip_distance))
+    state.varyings.clip_distances = narrow(vertex.clip_distance_count);
+  if (fragment.builtins_read.has(Builtin::cull_distance))
+    state.varyings.cull_distances = narrow(vertex.cull_distance_count);
   for (uint32_t index = 0; index < abi::kMaxColorAttachments; ++index) {
     if (targets.has(index) && fragment.outputs_written[index] != 0) {
       state.colors[index] = color_state(given.blend, index, targets.format(index));
     }
   }
   state.tests = depth_stencil_tests(given.depth_stencil, targets);
-  state.samples = narrow(targets.existing != 0 ? targets.samples : std::bit_floor(std::clamp(multisample.samples, 1u, abi::kMaxSamples)));
+  state.samples = narrow(targets.existing != 0 ? targets.samples
+                                               : std::bit_floor(std::clamp(multisample.samples, 1u, abi::kMaxSamples)));
   state.count_samples = count_samples;
   if (given.fragment != nullptr) {
     const bool asked = multisample.min_sample_shading * static_cast<float>(state.samples) > 1;
@@ -106,15 +110,16 @@ library::VertexState vertex_state(const DrawState& given, const library::Fragmen
     const VertexBinding& binding = given.input.bindings[attribute.binding];
     if (binding.rate == VK_VERTEX_INPUT_RATE_INSTANCE) {
       using library::AttributeRate;
-      state.attributes[location].rate = binding.divisor == 1 ? AttributeRate::instance : AttributeRate::divided_instance;
+      state.attributes[location].rate =
+          binding.divisor == 1 ? AttributeRate::instance : AttributeRate::divided_instance;
     }
   }
   state.rasterize = !given.rasterization.discard && has_effect(fragment, fragment_info(given));
   if (state.rasterize) {
     state.varyings = fragment.varyings;
-    state.point_size = shader.builtins_written.has(Builtin::point_size) &&
-                       (given.input.topology == VK_PRIMITIVE_TOPOLOGY_POINT_LIST ||
-                        given.rasterization.polygon_mode == VK_POLYGON_MODE_POINT);
+    state.point_size =
+        shader.builtins_written.has(Builtin::point_size) && (given.input.topology == VK_PRIMITIVE_TOPOLOGY_POINT_LIST ||
+                                                             given.rasterization.polygon_mode == VK_POLYGON_MODE_POINT);
     state.negative_one_to_one = given.viewport.negative_one_to_one;
   }
   return state;
@@ -128,10 +133,13 @@ abi::ViewportTransform viewport_transform(const VkViewport& viewport, bool negat
   return {{half_width, half_height, depth_scale}, {viewport.x + half_width, viewport.y + half_height, depth_offset}};
 }
 
-ViewportLimits viewport_limits(const VkViewport& viewport, const VkRect2D& scissor, bool depth_clamp, const Bounds& area) {
+ViewportLimits viewport_limits(const VkViewport& viewport, const VkRect2D& scissor, bool depth_clamp,
+                               const Bounds& area) {
   // The first pixel whose centre is not before the coordinate. A NaN gives 0.
   const auto pixel = [](float coordinate) {
-    return coordinate > 0 ? static_cast<int32_t>(std::ceil(std::min<float>(coordinate, abi::kMaxFramebufferSize) - 0.5f)) : 0;
+    return coordinate > 0
+               ? static_cast<int32_t>(std::ceil(std::min<float>(coordinate, abi::kMaxFramebufferSize) - 0.5f))
+               : 0;
   };
   const float bottom = viewport.y + viewport.height;
   ViewportLimits limits;
@@ -177,7 +185,8 @@ void set_attachment_masks(DrawSetup& setup, const library::FragmentState& state)
     setup.attachments_used |= AttachmentMask{used} << attachment;
     setup.attachments_written |= AttachmentMask{written} << attachment;
   };
-  for (uint32_t i = 0; i < abi::kMaxColorAttachments; ++i) use(i, state.colors[i].format != 0, state.colors[i].format != 0);
+  for (uint32_t i = 0; i < abi::kMaxColorAttachments; ++i)
+    use(i, state.colors[i].format != 0, state.colors[i].format != 0);
   use(abi::kDepthAttachment, state.tests.depth_format != 0, state.tests.depth_write);
   use(abi::kStencilAttachment, state.tests.stencil, state.tests.writes_stencil());
 }
@@ -232,7 +241,9 @@ const DrawSetup* make_draw_setup(const DrawState& state, const KernelStates& ker
   setup.sample_mask = state.multisample.sample_mask & low_bits(setup.samples);
   setup.shade_each_sample = kernels.fragment.shade_each_sample;
   set_attachment_masks(setup, kernels.fragment);
-  setup.constants = {state.blend.constants, tests.min_depth_bounds, tests.max_depth_bounds,
+  setup.constants = {state.blend.constants,
+                     tests.min_depth_bounds,
+                     tests.max_depth_bounds,
                      {stencil_values(tests.front), stencil_values(tests.back)}};
   return &setup;
 }

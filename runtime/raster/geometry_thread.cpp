@@ -48,7 +48,8 @@ std::byte* GeometryThread::shade(const Piece& piece, Worker& worker) {
   const auto pad = [&](auto& column) { std::fill(&column[count], &column[padded], column[count - 1]); };
   pad(columns_.vertex_index);
   if (command.instances_per_batch > 1) pad(columns_.instance_index);
-  std::byte* records = memory_.allocate(size_t{count} * setup.record_bytes, 64, size_t{padded - count} * setup.record_bytes);
+  std::byte* records =
+      memory_.allocate(size_t{count} * setup.record_bytes, 64, size_t{padded - count} * setup.record_bytes);
 
   const abi::VertexBatch batch{
       .columns = address_of(&columns_),
@@ -63,7 +64,8 @@ std::byte* GeometryThread::shade(const Piece& piece, Worker& worker) {
       .view_index = piece.view,
   };
   command.vertex_kernel->run(
-      {.resources = address_of(command.resources), .parameters = address_of(&batch), .invocation_count = padded}, worker);
+      {.resources = address_of(command.resources), .parameters = address_of(&batch), .invocation_count = padded},
+      worker);
   return records;
 }
 

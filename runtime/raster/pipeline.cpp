@@ -35,7 +35,8 @@ void Pipeline::execute(std::span<const Command> commands, Completion completion)
   announce(demands);
 
   constexpr uint64_t kIndicesWorthAThread = 2048;
-  const auto threads = static_cast<uint32_t>(std::min<uint64_t>(indices / kIndicesWorthAThread + 1, engine_.thread_count()));
+  const auto threads =
+      static_cast<uint32_t>(std::min<uint64_t>(indices / kIndicesWorthAThread + 1, engine_.thread_count()));
   PieceSource pieces(commands, targets_->grid.view_mask);
   do {
     run_geometry_phase(pieces, threads);
@@ -95,8 +96,9 @@ void Pipeline::run_tile_phase(Completion completion) {
     if (thread) layers = std::max(layers, thread->bins().layer_limit());
   }
   const uint32_t tiles = grid.tiles_per_layer();
-  engine_.parallel_for(layers * tiles,
-                       [&](uint32_t index, Worker& worker) { render_tile(index / tiles, index % tiles, completion, worker); });
+  engine_.parallel_for(layers * tiles, [&](uint32_t index, Worker& worker) {
+    render_tile(index / tiles, index % tiles, completion, worker);
+  });
   if (clears) awaits_clear_.clear();
 }
 
@@ -113,10 +115,12 @@ void Pipeline::render_tile(uint32_t layer, uint32_t tile, Completion completion,
   }
   if (thread->lists().empty() && completion == Completion::commands) return;
 
-  const bool clears = !awaits_clear_.empty() && std::exchange(awaits_clear_[size_t{layer} * grid.tiles_per_layer() + tile], 0) != 0;
+  const bool clears =
+      !awaits_clear_.empty() && std::exchange(awaits_clear_[size_t{layer} * grid.tiles_per_layer() + tile], 0) != 0;
   const auto columns = static_cast<uint32_t>(grid.tiles.width());
   TileBuffer& buffer = thread->buffer();
-  buffer.open(*targets_, grid.tiles.x0 + tile % columns, grid.tiles.y0 + tile / columns, layer, clears ? targets_->cleared : 0);
+  buffer.open(*targets_, grid.tiles.x0 + tile % columns, grid.tiles.y0 + tile / columns, layer,
+              clears ? targets_->cleared : 0);
   thread->draw(layer, grid.view_mask != 0, worker);
   completion == Completion::pass ? buffer.finish(worker) : buffer.store();
 }

@@ -43,7 +43,8 @@ class Renderer::Pass {
     open_ = true;
   }
 
-  void draw(const DrawState& state, const DrawBuffers& buffers, const abi::ShaderResources& resources, const Draw& draw) {
+  void draw(const DrawState& state, const DrawBuffers& buffers, const abi::ShaderResources& resources,
+            const Draw& draw) {
     if (!open_ || state.vertex == nullptr || draw.count == 0 || draw.instance_count == 0) return;
     // Whatever throws below leaves no half-made command for the next draw to build on.
     Command command = std::exchange(last_, {});
@@ -58,7 +59,8 @@ class Renderer::Pass {
       command.streams = raster::make_attribute_streams(state.input, kernel_states_.vertex, buffers, memory_);
     }
     const bool new_sets = command.resources == nullptr || command.resources->sets != resources.sets;
-    if (new_sets || !same_bytes(command.resources, &resources, sizeof resources)) command.resources = memory_.copy(resources);
+    if (new_sets || !same_bytes(command.resources, &resources, sizeof resources))
+      command.resources = memory_.copy(resources);
 
     command.instances_per_batch = raster::instances_per_piece(draw);
     if (update(kernel_states_.vertex.mixed_instances, command.instances_per_batch > 1) || new_state || new_sets) {
@@ -146,7 +148,8 @@ void Renderer::clear(const VkClearAttachment& attachment, const VkClearRect& rec
   const auto clear_aspect = [&](VkImageAspectFlags aspect, uint32_t index) {
     if ((attachment.aspectMask & aspect) != 0) pass_->clear(index, attachment.clearValue, rect);
   };
-  if (attachment.colorAttachment < abi::kMaxColorAttachments) clear_aspect(VK_IMAGE_ASPECT_COLOR_BIT, attachment.colorAttachment);
+  if (attachment.colorAttachment < abi::kMaxColorAttachments)
+    clear_aspect(VK_IMAGE_ASPECT_COLOR_BIT, attachment.colorAttachment);
   clear_aspect(VK_IMAGE_ASPECT_DEPTH_BIT, abi::kDepthAttachment);
   clear_aspect(VK_IMAGE_ASPECT_STENCIL_BIT, abi::kStencilAttachment);
 }

@@ -72,7 +72,8 @@ class ScanLoop {
     Outline<3> outline;
 #pragma GCC unroll 3
     for (size_t i = 0; i < 3; ++i) {
-      vertices[i] = reinterpret_cast<const abi::ScreenVertex*>(run_.records + size_t{triangle.vertices[i]} * setup_.record_bytes);
+      vertices[i] =
+          reinterpret_cast<const abi::ScreenVertex*>(run_.records + size_t{triangle.vertices[i]} * setup_.record_bytes);
       outline[i] = {vertices[i]->x_subpixels, vertices[i]->y_subpixels};
     }
     const int64_t area = doubled_area(outline);
@@ -106,7 +107,8 @@ class ScanLoop {
   /// Adds the items of the primitive that was just written, and keeps that only if there are any.
   template <size_t kEdges>
   void cover(const Outline<kEdges>& outline, bool clockwise) {
-    const Bounds pixels = pixel_bounds(outline, sample_inset(kSamples)).moved(-tile_.x0, -tile_.y0) & scanner_.window_.bounds;
+    const Bounds pixels =
+        pixel_bounds(outline, sample_inset(kSamples)).moved(-tile_.x0, -tile_.y0) & scanner_.window_.bounds;
     if (pixels.empty()) return;
     const Bounds blocks{pixels.x0 >> 2, pixels.y0 >> 1, (pixels.x1 + 3) >> 2, (pixels.y1 + 1) >> 1};
     const Edges<kEdges> edges = make_edges(outline, clockwise, blocks);
@@ -135,7 +137,8 @@ class ScanLoop {
 #pragma GCC unroll 8
       for (uint32_t sample = 0; sample < kSamples; ++sample) {
         const abi::SampleLocation location = abi::sample_location(kSamples, sample);
-        const int64_t to_sample = (int64_t{edge.per_x} * location.x + int64_t{edge.per_y} * location.y) * (kSubpixels / 16);
+        const int64_t to_sample =
+            (int64_t{edge.per_x} * location.x + int64_t{edge.per_y} * location.y) * (kSubpixels / 16);
         edges.start[i][sample] = static_cast<uint32_t>((at_corner + to_sample) >> abi::kSubpixelBits);
       }
     }
@@ -181,7 +184,8 @@ class ScanLoop {
   };
 
   /// Writes the item whether or not it covers anything, since that cannot be predicted.
-  abi::FragmentItem* append(abi::FragmentItem* item, uint32_t column, uint32_t row, uint64_t coverage, uint32_t primitive) const {
+  abi::FragmentItem* append(abi::FragmentItem* item, uint32_t column, uint32_t row, uint64_t coverage,
+                            uint32_t primitive) const {
     coverage &= scanner_.window_.columns[column] & scanner_.window_.rows[row];
     *item = {row * abi::kTileColumns + column, primitive, coverage};
     return item + (coverage != 0);
@@ -252,9 +256,11 @@ class ScanLoop {
       const uint32_t inside_end = std::bit_width(inside);
       const uint32_t y = blocks.y0 + row;
       uint32_t column = std::countr_zero(touched);
-      for (; column < inside_begin; ++column) item = append(item, blocks.x0 + column, y, test.coverage(edges, column, row), primitive);
+      for (; column < inside_begin; ++column)
+        item = append(item, blocks.x0 + column, y, test.coverage(edges, column, row), primitive);
       for (; column < inside_end; ++column) item = append(item, blocks.x0 + column, y, ~uint64_t{0}, primitive);
-      for (; column < end; ++column) item = append(item, blocks.x0 + column, y, test.coverage(edges, column, row), primitive);
+      for (; column < end; ++column)
+        item = append(item, blocks.x0 + column, y, test.coverage(edges, column, row), primitive);
     }
     return item;
   }
@@ -268,7 +274,8 @@ class ScanLoop {
 namespace {
 
 template <uint32_t kSamples>
-[[gnu::flatten, gnu::target("avx2,bmi,bmi2")]] const BinEntry* scan_avx2(Scanner& scanner, const Run& run, const BinEntry* entry, const Bounds& tile) {
+[[gnu::flatten, gnu::target("avx2,bmi,bmi2")]] const BinEntry* scan_avx2(Scanner& scanner, const Run& run,
+                                                                         const BinEntry* entry, const Bounds& tile) {
   return ScanLoop<Avx2, kSamples>(scanner, run, tile).scan(entry);
 }
 
@@ -280,7 +287,8 @@ const BinEntry* scan_sse2(Scanner& scanner, const Run& run, const BinEntry* entr
 }  // namespace
 
 InstructionSet best_instruction_set() {
-  const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+  const bool has_avx2 =
+      __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
   return has_avx2 ? InstructionSet::avx2 : InstructionSet::sse2;
 }
 

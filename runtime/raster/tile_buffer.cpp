@@ -86,18 +86,13 @@ bool is_whole_blocks(const Bounds& area) {
 template <Direction kDirection>
 void move(const Transfer& transfer, const abi::Format& format) {
   switch (format.block_bytes) {
-    case 1:
-      return move_texels<kDirection, 1>(transfer);
-    case 2:
-      return move_texels<kDirection, 2>(transfer);
+    case 1: return move_texels<kDirection, 1>(transfer);
+    case 2: return move_texels<kDirection, 2>(transfer);
     case 4:
       return is_whole_blocks(transfer.area) ? move_blocks<kDirection>(transfer) : move_texels<kDirection, 4>(transfer);
-    case 8:
-      return move_texels<kDirection, 8>(transfer);
-    case 16:
-      return move_texels<kDirection, 16>(transfer);
-    default:
-      fail("{} cannot be an attachment's format", format.name);
+    case 8: return move_texels<kDirection, 8>(transfer);
+    case 16: return move_texels<kDirection, 16>(transfer);
+    default: fail("{} cannot be an attachment's format", format.name);
   }
 }
 
@@ -151,7 +146,8 @@ PassTargets::PassTargets(const RenderTargets& targets) : area(Bounds::of(targets
   grid.tiles = area.tiles();
 }
 
-void TileBuffer::open(const PassTargets& targets, int32_t tile_x, int32_t tile_y, uint32_t layer, AttachmentMask cleared) {
+void TileBuffer::open(const PassTargets& targets, int32_t tile_x, int32_t tile_y, uint32_t layer,
+                      AttachmentMask cleared) {
   targets_ = &targets;
   bounds_ = Bounds{0, 0, kTileSize, kTileSize}.moved(tile_x * kTileSize, tile_y * kTileSize);
   area_ = bounds_ & targets.area;
@@ -166,7 +162,8 @@ void TileBuffer::open(const PassTargets& targets, int32_t tile_x, int32_t tile_y
     size_bytes += size_t{targets.samples} * words_of(targets.format(attachment)) * abi::kTilePlaneBytes;
   });
   if (memory_.size() * sizeof(Line) < size_bytes) memory_.resize(size_bytes / sizeof(Line));
-  for_each_attachment(targets.existing, [&](uint32_t attachment) { planes_[attachment] += address_of(memory_.data()); });
+  for_each_attachment(targets.existing,
+                      [&](uint32_t attachment) { planes_[attachment] += address_of(memory_.data()); });
 }
 
 std::byte* TileBuffer::plane(uint32_t attachment, uint32_t sample) const {
@@ -175,13 +172,14 @@ std::byte* TileBuffer::plane(uint32_t attachment, uint32_t sample) const {
 }
 
 void TileBuffer::bring_in(AttachmentMask attachments) {
-  for_each_attachment(attachments & changed_, [&](uint32_t attachment) { fill(attachment, area_, fill_texels_[attachment]); });
+  for_each_attachment(attachments & changed_,
+                      [&](uint32_t attachment) { fill(attachment, area_, fill_texels_[attachment]); });
   // What the application does not care about is loaded too: leftovers of other tiles would depend on the threads.
   for_each_attachment(attachments & ~changed_, [&](uint32_t attachment) {
     const Surface surface = window(targets_->attachments[attachment].surface);
     for (uint32_t sample = 0; sample < surface.sample_count; ++sample) {
-      move<Direction::load>({pointer_to<std::byte>(surface.address + sample * surface.sample_pitch_bytes), surface.row_pitch_bytes,
-                             plane(attachment, sample), area_.moved(-bounds_.x0, -bounds_.y0)},
+      move<Direction::load>({pointer_to<std::byte>(surface.address + sample * surface.sample_pitch_bytes),
+                             surface.row_pitch_bytes, plane(attachment, sample), area_.moved(-bounds_.x0, -bounds_.y0)},
                             targets_->format(attachment));
     }
   });
@@ -191,7 +189,8 @@ void TileBuffer::bring_in(AttachmentMask attachments) {
 void TileBuffer::fill(uint32_t attachment, const Bounds& area, const Texel& texel) {
   for (uint32_t sample = 0; sample < targets_->samples; ++sample) {
     for (uint32_t word = 0; word < words_of(targets_->format(attachment)); ++word) {
-      fill_plane(plane(attachment, sample) + size_t{word} * abi::kTilePlaneBytes, area.moved(-bounds_.x0, -bounds_.y0), texel[word]);
+      fill_plane(plane(attachment, sample) + size_t{word} * abi::kTilePlaneBytes, area.moved(-bounds_.x0, -bounds_.y0),
+                 texel[word]);
     }
   }
 }
@@ -224,16 +223,15 @@ void TileBuffer::write_out(uint32_t attachment, const Surface& surface) {
     return;
   }
   for (uint32_t sample = 0; sample < surface.sample_count; ++sample) {
-    move<Direction::store>({pointer_to<std::byte>(surface.address + sample * surface.sample_pitch_bytes), surface.row_pitch_bytes,
-                            plane(attachment, sample), area_.moved(-bounds_.x0, -bounds_.y0)},
+    move<Direction::store>({pointer_to<std::byte>(surface.address + sample * surface.sample_pitch_bytes),
+                            surface.row_pitch_bytes, plane(attachment, sample), area_.moved(-bounds_.x0, -bounds_.y0)},
                            targets_->format(attachment));
   }
 }
 
 void TileBuffer::store() {
-  for_each_attachment(changed_, [&](uint32_t attachment) {
-    write_out(attachment, window(targets_->attachments[attachment].surface));
-  });
+  for_each_attachment(
+      changed_, [&](uint32_t attachment) { write_out(attachment, window(targets_->attachments[attachment].surface)); });
 }
 
 Surface TileBuffer::resolve_scratch(uint32_t attachment) {

@@ -7,7 +7,9 @@
 namespace tachylite::runtime::raster {
 namespace {
 
-const BinEntry* follow_link(const BinEntry* entry) { return entry->is(BinEntry::link) ? entry->pointer<BinEntry>() : entry; }
+const BinEntry* follow_link(const BinEntry* entry) {
+  return entry->is(BinEntry::link) ? entry->pointer<BinEntry>() : entry;
+}
 
 }  // namespace
 
@@ -22,7 +24,8 @@ void TileThread::draw(uint32_t layer, bool multiview, Worker& worker) {
   batch_.view_index = multiview ? layer : 0;
 
   while (!lists_.empty()) {
-    const auto first = std::ranges::min_element(lists_, {}, [](const BinEntry* entry) { return entry->pointer<Run>()->sequence; });
+    const auto first =
+        std::ranges::min_element(lists_, {}, [](const BinEntry* entry) { return entry->pointer<Run>()->sequence; });
     *first = draw_run(*(*first)->pointer<Run>(), *first + 1, worker);
     if ((*first)->is(BinEntry::end)) lists_.erase(first);
   }

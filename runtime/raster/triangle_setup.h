@@ -80,7 +80,8 @@ struct DepthBias {
     constexpr uint32_t kExponentBits = 0x7f800000;
     const float step =
         relative ? std::bit_cast<float>(std::bit_cast<uint32_t>(greatest_depth) & kExponentBits) * 0x1p-23f : 1.0f;
-    const float steepness = std::max(std::abs(planes.per_x[abi::kPlaneDepth]), std::abs(planes.per_y[abi::kPlaneDepth]));
+    const float steepness =
+        std::max(std::abs(planes.per_x[abi::kPlaneDepth]), std::abs(planes.per_y[abi::kPlaneDepth]));
     const float sum = steepness * slope + step * constant;
     if (clamp > 0) return std::min(sum, clamp);
     return clamp < 0 ? std::max(sum, clamp) : sum;

@@ -37,7 +37,8 @@ class AssemblyTest : public testing::Test {
     shaded_ += assembler_->vertex_count();
     for (const AssembledPrimitive& primitive : assembler_->primitives()) {
       std::vector<uint32_t>& row = result.emplace_back();
-      for (uint32_t i = 0; i < corner_count(setup_.topology); ++i) row.push_back(columns_->vertex_index[primitive.vertices[i]]);
+      for (uint32_t i = 0; i < corner_count(setup_.topology); ++i)
+        row.push_back(columns_->vertex_index[primitive.vertices[i]]);
       row.push_back(piece.start.primitive_id + primitive.ordinal);
       instances_.push_back(columns_->instance_index[primitive.vertices[0]]);
     }

@@ -45,7 +45,8 @@ class CoverageTest : public testing::TestWithParam<std::tuple<InstructionSet, ui
     const std::array outside = {x < -w, w < x, y < -w, w < y, z < 0, w < z, !usable};
     const size_t index = records_.size();
     columns_->clip_code[index] = 0;
-    for (size_t plane = 0; plane < outside.size(); ++plane) columns_->clip_code[index] |= uint32_t{outside[plane]} << plane;
+    for (size_t plane = 0; plane < outside.size(); ++plane)
+      columns_->clip_code[index] |= uint32_t{outside[plane]} << plane;
     for (size_t axis = 0; axis < 4; ++axis) columns_->position[axis][index] = clip[axis];
     const auto snap = [&](float pixels) { return usable ? static_cast<int32_t>(std::lrint(pixels * kSubpixels)) : 0; };
     records_.push_back({snap(screen_x), snap(screen_y), z / w, 1 / w});
@@ -62,7 +63,8 @@ class CoverageTest : public testing::TestWithParam<std::tuple<InstructionSet, ui
     Binner(piece, *columns_, reinterpret_cast<const std::byte*>(records_.data()), grid, bins_, memory_).add(primitives);
     for (int32_t y = 0; y < grid.tiles.y1; ++y) {
       for (int32_t x = 0; x < grid.tiles.x1; ++x) {
-        scan_tile(bins_.finish(0, grid.index_of(x, y)), Bounds{0, 0, kTileSize, kTileSize}.moved(x * kTileSize, y * kTileSize));
+        scan_tile(bins_.finish(0, grid.index_of(x, y)),
+                  Bounds{0, 0, kTileSize, kTileSize}.moved(x * kTileSize, y * kTileSize));
       }
     }
   }
@@ -101,7 +103,8 @@ class CoverageTest : public testing::TestWithParam<std::tuple<InstructionSet, ui
     for (size_t i = 0; i < hits_.size(); ++i) {
       const abi::SampleLocation location = abi::sample_location(samples_, i % samples_);
       const auto pixel = static_cast<int32_t>(i / samples_);
-      const Position position{pixel % kSize * kSubpixels + location.x * 16, pixel / kSize * kSubpixels + location.y * 16};
+      const Position position{pixel % kSize * kSubpixels + location.x * 16,
+                              pixel / kSize * kSubpixels + location.y * 16};
       wrong += hits_[i].count != static_cast<uint32_t>(expected(position));
     }
     return wrong;
@@ -130,7 +133,8 @@ class CoverageTest : public testing::TestWithParam<std::tuple<InstructionSet, ui
   std::vector<abi::ScreenVertex> records_;
   FrameMemory memory_;
   Bins bins_{memory_};
-  std::unique_ptr<Scanner> scanner_ = std::make_unique<Scanner>(std::min(std::get<0>(GetParam()), best_instruction_set()));
+  std::unique_ptr<Scanner> scanner_ =
+      std::make_unique<Scanner>(std::min(std::get<0>(GetParam()), best_instruction_set()));
   std::vector<Hit> hits_;
 };
 
@@ -140,7 +144,9 @@ TEST_P(CoverageTest, TrianglesOfEverySizeCoverWhatTheFillRuleSays) {
     std::vector<AssembledPrimitive> triangles;
     for (int count = 0; count < (reach < 10 ? 12 : 4); ++count) {
       // Sixteenths of a pixel put many edges through samples.
-      const auto coordinate = [&](int centre) { return centre + static_cast<int>(random() % (reach * 32) - reach * 16) / 16.0f; };
+      const auto coordinate = [&](int centre) {
+        return centre + static_cast<int>(random() % (reach * 32) - reach * 16) / 16.0f;
+      };
       const std::array<int, 2> centre = {static_cast<int>(random() % kSize), static_cast<int>(random() % kSize)};
       AssembledPrimitive& triangle = triangles.emplace_back();
       for (uint16_t& vertex : triangle.vertices) {
@@ -182,7 +188,8 @@ TEST_P(CoverageTest, AClippedTriangleKeepsItsOwnWeights) {
     const float second = hit.planes[abi::kPlaneWeight1] / hit.planes[abi::kPlaneInverseW];
     const float third = hit.planes[abi::kPlaneWeight2] / hit.planes[abi::kPlaneInverseW];
     Clip mixed;
-    for (size_t i = 0; i < 4; ++i) mixed[i] = corners[0][i] * (1 - second - third) + corners[1][i] * second + corners[2][i] * third;
+    for (size_t i = 0; i < 4; ++i)
+      mixed[i] = corners[0][i] * (1 - second - third) + corners[1][i] * second + corners[2][i] * third;
     const int row = pixel / kSize;
     const Clip expected = at(pixel % kSize + 0.5f, row + 0.5f);
     ASSERT_NEAR(mixed[0] / mixed[3], expected[0], 1e-3);
