@@ -1,0 +1,1 @@
+tachylite_test(queue LINKS tachylite_runtime)
