@@ -1,6 +1,6 @@
 #include "runtime/queue/monitor.h"
 
-#include <thread>
+#include <xmmintrin.h>
 
 namespace tachylite::runtime {
 
@@ -13,7 +13,7 @@ void Monitor::notify() {
   changed_.notify_all();
 }
 
-// The thread that is waited for may have been woken onto this very core.
-void Monitor::pause() { std::this_thread::yield(); }
+// Not a yield: on a busy machine that gives away a whole time slice, where a sleeper is woken at once.
+void Monitor::pause() { _mm_pause(); }
 
 }  // namespace tachylite::runtime

@@ -75,7 +75,8 @@ TEST(Heap, SeveralFitUnderAnAddressSpaceLimit) {
     const rlimit limit = {1024 * kMiB, 1024 * kMiB};
     setrlimit(RLIMIT_AS, &limit);
     std::array<Heap, 4> heaps;
-    std::_Exit(std::ranges::all_of(heaps, [](Heap& heap) { return static_cast<bool>(heap.allocate(16 * kMiB)); }) ? 0 : 1);
+    std::_Exit(std::ranges::all_of(heaps, [](Heap& heap) { return static_cast<bool>(heap.allocate(16 * kMiB)); }) ? 0
+                                                                                                                  : 1);
   };
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(make_heaps(), testing::ExitedWithCode(0), "");
