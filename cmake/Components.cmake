@@ -14,10 +14,10 @@ function(tachylite_library name)
   target_link_libraries(tachylite_${name} PUBLIC ${arg_LINKS})
 endfunction()
 
-# tachylite_test(NAME [LINKS library...] [ENVIRONMENT variable=value...])
-# Makes the GoogleTest program NAME_test of the sources in the current folder.
+# tachylite_test(NAME [LINKS library...] [ENVIRONMENT variable=value...] [TIERS tier...])
+# Makes the GoogleTest program NAME_test of the sources in the current folder. With TIERS, each test runs on each tier.
 function(tachylite_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LINKS;ENVIRONMENT")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LINKS;ENVIRONMENT;TIERS")
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name}_test ${sources})
   # GoogleTest's macros take three times as long to compile with optimisation.
@@ -27,6 +27,11 @@ function(tachylite_test name)
   if(arg_ENVIRONMENT)
     set_target_properties(${name}_test PROPERTIES CROSSCOMPILING_EMULATOR "env;${arg_ENVIRONMENT}")
   endif()
-  gtest_discover_tests(${name}_test TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                       NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+  set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+  if(NOT arg_TIERS)
+    gtest_discover_tests(${name}_test TEST_PREFIX ${name}. ${discovery})
+  endif()
+  foreach(tier ${arg_TIERS})
+    gtest_discover_tests(${name}_test TEST_PREFIX ${name}.${tier}. ${discovery} ENVIRONMENT TACHYLITE_TIER=${tier})
+  endforeach()
 endfunction()

@@ -1,0 +1,10 @@
+if(NOT TARGET vulkan_tachylite)
+  return()
+endif()
+
+find_package(X11 REQUIRED)
+
+set(manifest ${PROJECT_BINARY_DIR}/tachylite_icd.json)
+tachylite_test(vulkan LINKS tachylite_support GTest::gmock X11::X11 X11::X11_xcb X11::xcb
+               ENVIRONMENT VK_DRIVER_FILES=${manifest} TIERS jit interpreter)
+tachylite_shaders(vulkan_test shaders)
