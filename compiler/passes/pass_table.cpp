@@ -1,4 +1,5 @@
 // Every pass that can be run by name.
+#include "compiler/ir/shader_info.h"
 #include "compiler/options.h"
 #include "compiler/passes/optimize.h"
 #include "compiler/passes/pass_manager.h"
@@ -6,6 +7,15 @@
 
 namespace tachylite::passes {
 namespace {
+
+using ir::Storage;
+
+// By name, a pass that takes storages works on all that it can.
+constexpr StorageSet kInitialized = {Storage::function, Storage::global, Storage::output, Storage::shared};
+constexpr StorageSet kLaidOut = {Storage::function, Storage::shared, Storage::constant};
+constexpr StorageSet kInMemory = {Storage::function,      Storage::shared,         Storage::constant,
+                                  Storage::physical,      Storage::uniform_buffer, Storage::push_constant,
+                                  Storage::storage_buffer};
 
 /// A row whose pass takes the shader, and then any further arguments, which may read `options` and `layout`.
 #define TL_PASS(name, description, ...)                                     \
@@ -16,17 +26,58 @@ namespace {
 
 constexpr Pass kPasses[] = {
     // Functions and variables
-    TL_PASS(lower_global_vars_to_local, "Gives function storage to globals that only the entry point uses"),
+    TL_PASS(convert_to_lcssa, "Makes each value that is used after its construct a result of that construct"),
+    TL_PASS(lower_variable_initializers, "Turns initialisers into copies, and clears shared memory", kInitialized),
+    TL_PASS(lower_returns, "Leaves each function one return, at its end"),
+    TL_PASS(inline_functions, "Inlines every call, and keeps only the entry point"),
+    TL_PASS(opt_deref, "Simplifies casts and pointer steps, and folds loads from tables"),
+    TL_PASS(split_var_copies, "Turns a copy of a structure into copies of its members"),
+    TL_PASS(lower_var_copies, "Turns copies into loads and stores"),
+    TL_PASS(split_per_member_structs, "Gives each member of a structure variable a variable of its own"),
+    TL_PASS(remove_dead_variables, "Removes variables that nothing reads, and the stores to them"),
+    TL_PASS(lower_global_vars_to_local, "Gives function storage to globals, once there is one function"),
+    TL_PASS(lower_vars_to_ssa, "Turns local variables that are reached at fixed places into values"),
+    TL_PASS(lower_indirect_derefs, "Turns run-time indices into small local arrays into selections",
+            {Storage::function}, options.max_selected_elements),
+    TL_PASS(opt_large_constants, "Moves arrays that only ever hold constants to the data section"),
 
     // Inputs and outputs
+    TL_PASS(lower_io_to_temporaries, "Keeps outputs in temporaries until the shader ends or emits a vertex"),
+    TL_PASS(lower_io, "Turns input and output variables into locations, components and built-ins"),
+    TL_PASS(lower_io_to_vector, "Joins the accesses to neighbouring components of a location"),
+    TL_PASS(lower_input_attachments, "Reads input attachments as images, at the fragment's position and layer",
+            options.input_attachments),
+    TL_PASS(propagate_invariant, "Marks exact all arithmetic that an invariant output depends on"),
+    TL_PASS(lower_clip_cull_distance_arrays, "Puts the cull distances after the clip distances, in one array"),
+    TL_PASS(lower_gs_intrinsics, "Counts the vertices that a geometry shader emits to each stream"),
+    TL_PASS(lower_discard_to_demote, "Keeps discarded fragments as helpers for the derivatives that follow"),
+    TL_PASS(remove_unused_varyings, "Drops the outputs that the next stage does not read: by name, all of them", {}),
+    TL_PASS(gather_info, "Records the inputs, outputs and side effects that the shader has"),
 
     // System values
+    TL_PASS(lower_system_values, "Resolves the device index, helper status and, by option, the vertex index",
+            options.zero_based_vertex_index),
+    TL_PASS(lower_compute_system_values, "Computes a compute shader's ids from its workgroup id and local index",
+            options.subgroup_size),
+    TL_PASS(lower_workgroup_size, "Turns the workgroup size into a constant"),
 
     // Memory
+    TL_PASS(lower_vars_to_explicit_types, "Lays out shared, local and constant variables", kLaidOut, scalar_layout),
+    TL_PASS(lower_explicit_io, "Turns references into addresses, and accesses into loads, stores and atomics",
+            kInMemory, options.buffer_format, layout),
+    TL_PASS(lower_image_handles, "Turns image and sampler variables into descriptors", layout),
+    TL_PASS(lower_descriptors, "Turns descriptors into addresses"),
 
     // Arithmetic, textures and subgroups
-
-    // The lowering ends here.
+    TL_PASS(lower_doubles, "Expands the operations on doubles that the target lacks", options.lower_doubles),
+    TL_PASS(lower_int64, "Expands the 64-bit integer operations that the target lacks", options.lower_int64),
+    TL_PASS(lower_frexp, "Takes floats apart with integer arithmetic"),
+    TL_PASS(lower_flrp, "Expands linear interpolation"),
+    TL_PASS(lower_transcendentals, "Expands sines, exponentials, logarithms and powers into polynomials"),
+    TL_PASS(lower_tex, "Expands projection, and gathers with four offsets"),
+    TL_PASS(lower_derivatives, "Turns derivatives into differences within a quad"),
+    TL_PASS(lower_subgroups, "Expands subgroup masks, elections, relative shuffles and, by option, votes and quads",
+            options.subgroup_size, options.lower_subgroups),
 
     // Optimisations
     TL_PASS(lower_alu_to_scalar, "Splits vector arithmetic, subgroup operations, results and parameters into scalars"),

@@ -2,12 +2,98 @@
 // pass_table.cpp describes each in a line; optimize.h has the passes that optimise.
 #pragma once
 
+#include <cstdint>
+
+#include "compiler/passes/storage_set.h"
+
+namespace tachylite::abi {
+struct ResourceLayout;
+}
+namespace tachylite::compiler {
+enum class AddressFormat : uint8_t;
+struct DoubleLowering;
+struct InputAttachmentOptions;
+struct Int64Lowering;
+struct SubgroupLowering;
+}  // namespace tachylite::compiler
 namespace tachylite::ir {
 class Shader;
-}
+struct ShaderInfo;
+}  // namespace tachylite::ir
 
 namespace tachylite::passes {
 
+// ---- Functions and variables
+
+bool convert_to_lcssa(ir::Shader& shader);
+/// Shared variables must have been laid out.
+bool lower_variable_initializers(ir::Shader& shader, StorageSet storages);
+bool lower_returns(ir::Shader& shader);
+/// Returns must have been lowered.
+bool inline_functions(ir::Shader& shader);
+bool opt_deref(ir::Shader& shader);
+bool split_var_copies(ir::Shader& shader);
+bool lower_var_copies(ir::Shader& shader);
+bool split_per_member_structs(ir::Shader& shader);
+bool remove_dead_variables(ir::Shader& shader);
+/// Does nothing before inlining.
 bool lower_global_vars_to_local(ir::Shader& shader);
+bool lower_vars_to_ssa(ir::Shader& shader);
+/// Leaves a variable alone if any access to it could reach more than `max_places` places.
+bool lower_indirect_derefs(ir::Shader& shader, StorageSet storages, uint32_t max_places);
+bool opt_large_constants(ir::Shader& shader);
+
+// ---- Inputs and outputs
+
+/// Returns must have been lowered.
+bool lower_io_to_temporaries(ir::Shader& shader);
+/// Indices must be constants, and copies have been lowered.
+bool lower_io(ir::Shader& shader);
+bool lower_io_to_vector(ir::Shader& shader);
+bool lower_input_attachments(ir::Shader& shader, const compiler::InputAttachmentOptions& options);
+bool propagate_invariant(ir::Shader& shader);
+bool lower_clip_cull_distance_arrays(ir::Shader& shader);
+bool lower_gs_intrinsics(ir::Shader& shader);
+bool lower_discard_to_demote(ir::Shader& shader);
+/// Drops the outputs that the next stage does not read.
+bool remove_unused_varyings(ir::Shader& shader, const ir::ShaderInfo& next_stage);
+bool gather_info(ir::Shader& shader);
+
+// ---- System values
+
+bool lower_system_values(ir::Shader& shader, bool zero_based_vertex_index);
+bool lower_compute_system_values(ir::Shader& shader, uint32_t subgroup_size);
+bool lower_workgroup_size(ir::Shader& shader);
+
+// ---- Memory
+
+struct SizeAndAlignment {
+  uint32_t size_bytes = 0;
+  uint32_t alignment_bytes = 1;
+};
+/// Gives the room that a scalar or vector takes in memory.
+using ValueLayout = SizeAndAlignment (*)(ir::Type type);
+/// Vectors are aligned as their components are.
+SizeAndAlignment scalar_layout(ir::Type type);
+
+/// For function, shared and constant storage. Variables that have an `offset` are laid out already.
+bool lower_vars_to_explicit_types(ir::Shader& shader, StorageSet storages, ValueLayout layout_of);
+/// `format` is for uniform and storage buffers; each other storage has only one that suits it. Functions must have
+/// been inlined, copies lowered, and variables laid out. Without a layout, one is made up.
+bool lower_explicit_io(ir::Shader& shader, StorageSet storages, compiler::AddressFormat format,
+                       const abi::ResourceLayout* layout);
+bool lower_image_handles(ir::Shader& shader, const abi::ResourceLayout* layout);
+bool lower_descriptors(ir::Shader& shader);
+
+// ---- Arithmetic, textures and subgroups
+
+bool lower_doubles(ir::Shader& shader, const compiler::DoubleLowering& options);
+bool lower_int64(ir::Shader& shader, const compiler::Int64Lowering& options);
+bool lower_frexp(ir::Shader& shader);
+bool lower_flrp(ir::Shader& shader);
+bool lower_transcendentals(ir::Shader& shader);
+bool lower_tex(ir::Shader& shader);
+bool lower_derivatives(ir::Shader& shader);
+bool lower_subgroups(ir::Shader& shader, uint32_t subgroup_size, const compiler::SubgroupLowering& options);
 
 }  // namespace tachylite::passes

@@ -1,0 +1,38 @@
+#include "compiler/kernel.h"
+
+#include "compiler/ir/validate.h"
+#include "compiler/pipeline_steps.h"
+
+namespace tachylite::compiler {
+namespace {
+
+using ir::Op;
+
+bool is_unlowered(const ir::Instruction& instruction) {
+  const Op op = instruction.op();
+  // The table lists inputs, outputs, fragments and images together.
+  return (op >= Op::load_input && op <= Op::image_lod) || op == Op::call || instruction.has(ir::Property::Expands);
+}
+
+}  // namespace
+
+void finish_kernel(ir::Shader& shader, const CompilerOptions& options) {
+  if (options.debug.validate) ir::validate(shader, "lowering the stage and its images");
+  passes::PassManager passes(shader, options);
+  passes.run("lower_descriptors");
+  passes.run("lower_derivatives");
+  passes.run("lower_subgroups");
+  if (!shader.variables.empty()) {
+    passes.run("lower_variable_initializers");
+    passes.run("lower_var_copies");
+    passes.run("lower_vars_to_ssa");
+  }
+  optimize_with_locals(passes, shader);
+
+  if (move_locals_to_memory(passes, options)) optimize_with_locals(passes, shader);
+  // Last, as the algebraic rules may make 64-bit operations.
+  if (passes.run("lower_int64")) passes.run("opt_dead_code");
+  refuse_leftovers(shader, "in this stage", is_unlowered);
+}
+
+}  // namespace tachylite::compiler

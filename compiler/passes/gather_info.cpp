@@ -1,0 +1,56 @@
+#include "base/bits.h"
+#include "base/error.h"
+#include "compiler/ir/rewrite.h"
+#include "compiler/passes/passes.h"
+
+namespace tachylite::passes {
+namespace {
+
+using ir::Attribute;
+using ir::Op;
+
+void add_components(ir::LocationMasks& masks, const ir::Instruction& access, ir::Type type) {
+  const uint32_t location = access.attributes.get(Attribute::location);
+  const uint64_t component = access.attributes.get(Attribute::component);
+  if (location >= masks.size() || component + type.components > 4) {
+    fail("there is no component {} of location {}", component + type.components - 1, location);
+  }
+  masks[location] |= low_bits(type.components) << component;
+}
+
+void gather(const ir::Instruction& instruction, ir::ShaderInfo& info) {
+  switch (instruction.op()) {
+    case Op::load_input:
+    case Op::load_interpolated: add_components(info.inputs_read, instruction, instruction.type()); break;
+    case Op::store_output: add_components(info.outputs_written, instruction, instruction.operand(0)->type()); break;
+    case Op::load_builtin: info.builtins_read.add(instruction.attributes.get<ir::Builtin>(Attribute::builtin)); break;
+    case Op::store_builtin:
+      info.builtins_written.add(instruction.attributes.get<ir::Builtin>(Attribute::builtin));
+      break;
+    case Op::store_buffer:
+    case Op::atomic_buffer:
+    case Op::store_physical:
+    case Op::atomic_physical:
+    case Op::image_store:
+    case Op::image_atomic: info.writes_memory = true; break;
+    case Op::demote:
+    case Op::terminate: info.discards = true; break;
+    default: break;
+  }
+}
+
+}  // namespace
+
+bool gather_info(ir::Shader& shader) {
+  ir::ShaderInfo& info = shader.info;
+  info.inputs_read = {};
+  info.outputs_written = {};
+  info.builtins_read = {};
+  info.builtins_written = {};
+  info.writes_memory = false;
+  info.discards = false;
+  ir::for_each_instruction(shader, [&](const ir::Instruction& instruction) { gather(instruction, info); });
+  return false;
+}
+
+}  // namespace tachylite::passes
