@@ -168,7 +168,7 @@ Value* unpack_channel(Builder& b, const abi::Format& format, const TexelWords& w
     case Numeric::uscaled:
     case Numeric::sscaled: return b.i2f(field, kF32);
     case Numeric::sfloat: return half_to_float(b, field);
-    case Numeric::ufloat: return half_to_float(b, b.ishl(field, 15 - bits));
+    case Numeric::ufloat: return half_to_float(b, bits < 16 ? b.ishl(field, 15 - bits) : field);
     default: return field;
   }
 }

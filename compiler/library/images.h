@@ -1,6 +1,7 @@
 // Turns a shader's image operations into arithmetic and memory accesses.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -15,7 +16,7 @@ namespace tachylite::library {
 struct ImageSlot {
   uint32_t set = 0;
   uint32_t offset_bytes = 0;
-  bool operator==(const ImageSlot&) const = default;
+  auto operator<=>(const ImageSlot&) const = default;
 };
 
 /// The descriptors that the shader uses at constant indices, in order of set and offset.

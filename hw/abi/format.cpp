@@ -82,6 +82,22 @@ constexpr std::array kFormats = {
     TL_FORMAT(S8_UINT,             1, Numeric::uint, in_order(1, 8), Encoding::channels, kStencil),
     TL_FORMAT(D24_UNORM_S8_UINT,   0, unorm,  in_order(1, 24), Encoding::channels, kDepth | kStencil),
     TL_FORMAT(D32_SFLOAT_S8_UINT,  0, sfloat, in_order(1, 32), Encoding::channels, kDepth | kStencil),
+    TL_FORMAT(BC1_RGB_UNORM_BLOCK,   8, unorm,  in_order(3,  8), Encoding::bc1),
+    TL_FORMAT(BC1_RGB_SRGB_BLOCK,    8, srgb,   in_order(3,  8), Encoding::bc1),
+    TL_FORMAT(BC1_RGBA_UNORM_BLOCK,  8, unorm,  in_order(4,  8), Encoding::bc1),
+    TL_FORMAT(BC1_RGBA_SRGB_BLOCK,   8, srgb,   in_order(4,  8), Encoding::bc1),
+    TL_FORMAT(BC2_UNORM_BLOCK,      16, unorm,  in_order(4,  8), Encoding::bc2),
+    TL_FORMAT(BC2_SRGB_BLOCK,       16, srgb,   in_order(4,  8), Encoding::bc2),
+    TL_FORMAT(BC3_UNORM_BLOCK,      16, unorm,  in_order(4,  8), Encoding::bc3),
+    TL_FORMAT(BC3_SRGB_BLOCK,       16, srgb,   in_order(4,  8), Encoding::bc3),
+    TL_FORMAT(BC4_UNORM_BLOCK,       8, unorm,  in_order(1, 16), Encoding::bc4),
+    TL_FORMAT(BC4_SNORM_BLOCK,       8, snorm,  in_order(1, 16), Encoding::bc4),
+    TL_FORMAT(BC5_UNORM_BLOCK,      16, unorm,  in_order(2, 16), Encoding::bc5),
+    TL_FORMAT(BC5_SNORM_BLOCK,      16, snorm,  in_order(2, 16), Encoding::bc5),
+    TL_FORMAT(BC6H_UFLOAT_BLOCK,    16, ufloat, in_order(3, 16), Encoding::bc6h),
+    TL_FORMAT(BC6H_SFLOAT_BLOCK,    16, sfloat, in_order(3, 16), Encoding::bc6h),
+    TL_FORMAT(BC7_UNORM_BLOCK,      16, unorm,  in_order(4,  8), Encoding::bc7),
+    TL_FORMAT(BC7_SRGB_BLOCK,       16, srgb,   in_order(4,  8), Encoding::bc7),
 };
 // clang-format on
 static_assert(kFormats.size() <= 256);

@@ -12,7 +12,7 @@ namespace tachylite::abi {
 /// What a channel's bits stand for. The alpha of an `srgb` format is `unorm`.
 enum class Numeric : uint8_t { unorm, snorm, uscaled, sscaled, uint, sint, sfloat, ufloat, srgb };
 
-enum class Encoding : uint8_t { channels, shared_exponent, bc1_rgb, bc1_rgba, bc2, bc3, bc4, bc5, bc6h, bc7 };
+enum class Encoding : uint8_t { channels, shared_exponent, bc1, bc2, bc3, bc4, bc5, bc6h, bc7 };
 
 /// A field of a little-endian texel. It never crosses a 32-bit word.
 struct Channel {
@@ -28,16 +28,18 @@ struct Format {
   /// Of a texel, or of a compressed block. A format with both depth and stencil has no texel: see `plane_format`.
   uint8_t block_bytes = 0;
   Numeric numeric = Numeric::unorm;
-  /// Red, green, blue and alpha. Depth or stencil is red. A compressed format gives only the precision of each.
+  /// Red, green, blue and alpha. Depth or stencil is red. In a compressed format, those of a decoded texel.
   std::array<Channel, 4> channels{};
   Encoding encoding = Encoding::channels;
   VkImageAspectFlags aspects = VK_IMAGE_ASPECT_COLOR_BIT;
 
-  bool is_compressed() const { return encoding >= Encoding::bc1_rgb; }
+  bool is_compressed() const { return encoding >= Encoding::bc1; }
   /// A block's width and height in texels.
   uint32_t block_extent() const { return is_compressed() ? 4 : 1; }
   /// Shaders see integers, not floats.
   bool is_integer() const { return numeric == Numeric::uint || numeric == Numeric::sint; }
+  /// Every channel is a whole byte of `unorm`.
+  bool is_unorm8() const { return numeric == Numeric::unorm && channels[0].bits == 8; }
   bool is_color() const { return aspects == VK_IMAGE_ASPECT_COLOR_BIT; }
   bool has_depth() const { return (aspects & VK_IMAGE_ASPECT_DEPTH_BIT) != 0; }
   bool has_stencil() const { return (aspects & VK_IMAGE_ASPECT_STENCIL_BIT) != 0; }

@@ -24,13 +24,15 @@ inline constexpr float kMaxSamplerAnisotropy = 16;
 
 enum class Swizzle : uint8_t { red, green, blue, alpha, zero, one };
 
+inline constexpr std::array kIdentitySwizzle = {Swizzle::red, Swizzle::green, Swizzle::blue, Swizzle::alpha};
+
 /// The view's type is not here, as the shader declares it.
 struct ImageKey {
   /// A row of `all_formats()`; 0 in a null descriptor.
   uint8_t format = 0;
   std::array<Swizzle, 4> swizzle{};
   /// The view has more than one level.
-  bool mipmapped = false;
+  uint8_t mipmapped = 0;
   uint16_t unused = 0;
 };
 

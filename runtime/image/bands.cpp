@@ -25,6 +25,19 @@ void for_each_band(Engine& engine, uint32_t picture_count, uint32_t row_count, u
   });
 }
 
+Surface region_of(const Image& image, const VkImageSubresourceLayers& layers, VkImageAspectFlags aspect,
+                  const VkOffset3D& offset, uint32_t depth) {
+  const Surface level = image.surface(aspect, layers.mipLevel);
+  Surface region = image.type() == VK_IMAGE_TYPE_3D ? level.layers(offset.z, depth)
+                                                    : level.layers(layers.baseArrayLayer, layers.layerCount);
+  const uint32_t x = std::min<uint32_t>(offset.x, level.width);
+  const uint32_t y = std::min<uint32_t>(offset.y, level.height);
+  region.address = region.address_at(x, y);
+  region.width -= x;
+  region.height -= y;
+  return region;
+}
+
 VkRect2D cut_to(const Surface& surface, const VkRect2D& area) {
   const int64_t left = std::clamp<int64_t>(area.offset.x, 0, surface.width);
   const int64_t top = std::clamp<int64_t>(area.offset.y, 0, surface.height);

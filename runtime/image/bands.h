@@ -9,6 +9,7 @@
 namespace tachylite::runtime {
 
 class Engine;
+class Image;
 class Worker;
 struct Surface;
 
@@ -25,6 +26,10 @@ inline constexpr uint64_t kBytesPerTask = 256 * 1024;
 /// Covers the pictures with bands and runs `task` on each; on the calling thread alone if there is little to do.
 void for_each_band(Engine& engine, uint32_t picture_count, uint32_t row_count, uint64_t row_bytes,
                    const std::function<void(const Band& band, Worker& worker)>& task);
+
+/// The part of a level that starts at `offset`. Slices and layers are alike, so copies between the two need no care.
+Surface region_of(const Image& image, const VkImageSubresourceLayers& layers, VkImageAspectFlags aspect,
+                  const VkOffset3D& offset, uint32_t depth);
 
 /// The part of a rectangle that lies on a surface.
 VkRect2D cut_to(const Surface& surface, const VkRect2D& area);

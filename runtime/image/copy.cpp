@@ -9,20 +9,6 @@
 namespace tachylite::runtime {
 namespace {
 
-/// The part of a level that starts at `offset`. Slices and layers are alike, so copies between the two need no care.
-Surface region_of(const Image& image, const VkImageSubresourceLayers& layers, VkImageAspectFlags aspect,
-                  const VkOffset3D& offset, uint32_t depth) {
-  const Surface level = image.surface(aspect, layers.mipLevel);
-  Surface region = image.type() == VK_IMAGE_TYPE_3D ? level.layers(offset.z, depth)
-                                                    : level.layers(layers.baseArrayLayer, layers.layerCount);
-  const uint32_t x = std::min<uint32_t>(offset.x, level.width);
-  const uint32_t y = std::min<uint32_t>(offset.y, level.height);
-  region.address = region.address_at(x, y);
-  region.width -= x;
-  region.height -= y;
-  return region;
-}
-
 /// The buffer's side of a copy, described as a surface.
 Surface buffer_region(uint64_t buffer, const Surface& image, const VkBufferImageCopy2& region) {
   const abi::Format& format = abi::format_of(image.format);

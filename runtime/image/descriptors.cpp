@@ -10,8 +10,6 @@ namespace {
 
 using abi::Swizzle;
 
-constexpr std::array<Swizzle, 4> kIdentity = {Swizzle::red, Swizzle::green, Swizzle::blue, Swizzle::alpha};
-
 Swizzle swizzle_of(VkComponentSwizzle swizzle, Swizzle identity) {
   switch (swizzle) {
     case VK_COMPONENT_SWIZZLE_ZERO: return Swizzle::zero;
@@ -84,7 +82,7 @@ abi::ImageDescriptor make_texel_buffer_descriptor(uint64_t address, uint64_t siz
   const uint32_t texel_bytes = abi::format_of(format).block_bytes;
   if (texel_bytes == 0) return {};
   const auto count = static_cast<uint32_t>(std::min<uint64_t>(size_bytes / texel_bytes, abi::kMaxTexelBufferElements));
-  return {.key = {.format = abi::format_index(format), .swizzle = kIdentity},
+  return {.key = {.format = abi::format_index(format), .swizzle = abi::kIdentitySwizzle},
           .address = address,
           .size_bytes = count * texel_bytes,
           .width = count,

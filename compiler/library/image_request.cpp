@@ -1,0 +1,112 @@
+#include "compiler/library/image_request.h"
+
+#include <bit>
+
+#include "base/error.h"
+#include "hw/abi/kernel.h"
+
+namespace tachylite::library {
+namespace {
+
+using ir::Builder;
+using ir::ImageAccess;
+using ir::KernelArgument;
+using ir::kU32;
+using ir::Value;
+using ir::Values;
+
+constexpr uint32_t kFirstOperandWord = kSamplerAddressWord + 2;
+constexpr uint8_t kFloatShape = 0x80;
+
+constexpr std::array kSentOperands = {&ImageAccess::coordinate, &ImageAccess::compare,   &ImageAccess::bias,
+                                      &ImageAccess::lod,        &ImageAccess::ddx,       &ImageAccess::ddy,
+                                      &ImageAccess::offset,     &ImageAccess::min_lod,   &ImageAccess::sample,
+                                      &ImageAccess::value,      &ImageAccess::comparator};
+static_assert(kSentOperands.size() <= ImageRequest().shapes.size());
+
+/// One lane's words in the exchange memory.
+class Exchange {
+ public:
+  Exchange(Builder& b, Value* address, Value* lane, Value* lanes)
+      : b_(b), address_(address), lane_(lane), lanes_(lanes) {}
+
+  Value* load(uint32_t word) const { return b_.load_memory(kU32, address_, offset(word), {{ir::Attribute::align, 4}}); }
+
+  void store(uint32_t first_word, const Values& words) const {
+    for (Value* word : words) {
+      Value* bits = b_.bitcast(word, kU32);
+      b_.store_memory(address_, offset(first_word++), bits, {{ir::Attribute::align, 4}});
+    }
+  }
+
+ private:
+  Value* offset(uint32_t word) const {
+    Value* lane_offset = b_.imul(lane_, 4);
+    return b_.iadd(lane_offset, b_.imul(lanes_, word * 4));
+  }
+
+  Builder& b_;
+  Value* address_;
+  Value* lane_;
+  Value* lanes_;
+};
+
+}  // namespace
+
+Values build_image_request(Builder& b, const ImageOperation& operation, const ImageAccess& access) {
+  ImageRequest request = {operation};
+  Values operands;
+  for (size_t i = 0; i < kSentOperands.size(); ++i) {
+    Value* operand = access.*kSentOperands[i];
+    if (operand == nullptr) continue;
+    request.shapes[i] = operand->type().components | (operand->type().is_float() ? kFloatShape : 0);
+    for (Value* component : b.components(operand)) operands.push_back(component);
+  }
+  if (kFirstOperandWord + operands.size() > abi::kExchangeWords) fail("an image operation has too many operands");
+
+  Values header;
+  for (const uint32_t word : std::bit_cast<std::array<uint32_t, kImageAddressWord>>(request))
+    header.push_back(b.u32(word));
+  for (Value* address : {access.image, access.sampler != nullptr ? access.sampler : b.u64(0)}) {
+    for (Value* half : b.components(b.reinterpret(address, kU32.vector(2)))) header.push_back(half);
+  }
+  Value* address = b.value(ir::Op::exchange_address, ir::kU64);
+  Value* lane = b.load_builtin(ir::Builtin::subgroup_invocation, kU32);
+  const Exchange exchange(b, address, lane, b.load_builtin(ir::Builtin::subgroup_size, kU32));
+  exchange.store(0, header);
+  exchange.store(kFirstOperandWord, operands);
+  b.instruction(ir::Op::call_unit, {}, {{ir::Attribute::unit, abi::Unit::image}});
+  Values results(4);
+  for (uint32_t i = 0; i < 4; ++i) results[i] = exchange.load(kFirstOperandWord + i);
+  return results;
+}
+
+std::unique_ptr<ir::Shader> build_image_answer_kernel(const ImageAnswerState& state) {
+  auto kernel = ir::build_kernel([&](Builder& b) {
+    Value* lane = b.invocation_index();
+    Value* address = b.kernel_argument(KernelArgument::word0);
+    const Exchange exchange(b, address, lane, b.u32(state.lanes));
+    Value* mask = b.kernel_argument(KernelArgument::word1);
+    Value* mask_half = b.u2u(state.lanes > 32 ? b.ushr(mask, b.iand(lane, 32)) : mask, kU32);
+    b.if_then(b.ine(b.iand(b.ushr(mask_half, lane), 1), 0), [&] {
+      ImageAccess access = {.image = b.kernel_argument(KernelArgument::word2),
+                            .sampler = b.kernel_argument(KernelArgument::word3)};
+      uint32_t word = kFirstOperandWord;
+      for (size_t i = 0; i < kSentOperands.size(); ++i) {
+        const uint8_t shape = state.request.shapes[i];
+        Values components(shape & ~kFloatShape);
+        for (Value*& component : components) {
+          component = b.bitcast(exchange.load(word++), (shape & kFloatShape) != 0 ? ir::kF32 : kU32);
+        }
+        if (!components.empty()) access.*kSentOperands[i] = b.vec(components);
+      }
+      exchange.store(kFirstOperandWord, build_image_operation(b, state.request.operation, access,
+                                                              std::bit_cast<abi::ImageKey>(state.image_key),
+                                                              std::bit_cast<abi::SamplerKey>(state.sampler_key)));
+    });
+  });
+  kernel->info.invocation_count = state.lanes;
+  return kernel;
+}
+
+}  // namespace tachylite::library
