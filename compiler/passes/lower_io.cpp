@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "compiler/ir/builtin_shape.h"
 #include "compiler/ir/names.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/ir/text.h"
@@ -58,46 +59,9 @@ Element find_element(const ir::Value& ref) {
   return element;
 }
 
-struct BuiltinShape {
-  ir::Type type;
-  /// 0 if it is not an array.
-  uint32_t max_length = 0;
-};
-
-BuiltinShape shape_of(Builtin builtin) {
-  constexpr uint32_t kMaxDistances = 8;
-  switch (builtin) {
-    case Builtin::position:
-    case Builtin::frag_coord: return {ir::kF32.vector(4)};
-    case Builtin::tess_coord: return {ir::kF32.vector(3)};
-    case Builtin::point_coord:
-    case Builtin::sample_position: return {ir::kF32.vector(2)};
-    case Builtin::point_size:
-    case Builtin::frag_depth: return {ir::kF32};
-    case Builtin::clip_distance:
-    case Builtin::cull_distance: return {ir::kF32, kMaxDistances};
-    case Builtin::tess_level_outer: return {ir::kF32, 4};
-    case Builtin::tess_level_inner: return {ir::kF32, 2};
-    case Builtin::sample_mask: return {ir::kU32, UINT32_MAX};
-    case Builtin::front_facing:
-    case Builtin::helper_invocation: return {ir::kBool};
-    case Builtin::workgroup_count:
-    case Builtin::workgroup_size:
-    case Builtin::workgroup_id:
-    case Builtin::local_invocation_id:
-    case Builtin::global_invocation_id: return {ir::kU32.vector(3)};
-    case Builtin::subgroup_eq_mask:
-    case Builtin::subgroup_ge_mask:
-    case Builtin::subgroup_gt_mask:
-    case Builtin::subgroup_le_mask:
-    case Builtin::subgroup_lt_mask: return {ir::kU32.vector(4)};
-    default: return {ir::kU32};
-  }
-}
-
 ir::Attributes builtin_attributes(const Element& element) {
   const auto builtin = element.decorations.get<Builtin>(Attribute::builtin);
-  const BuiltinShape shape = shape_of(builtin);
+  const ir::BuiltinShape shape = ir::shape_of(builtin);
   if (element.type != shape.type || element.array_length > shape.max_length) {
     fail("the built-in {} is declared with the wrong type or length; it holds {}", ir::name_of(builtin),
          ir::to_string(shape.type));

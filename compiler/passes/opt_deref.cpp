@@ -28,7 +28,9 @@ ir::Value* simplify_offset(ir::Builder& b, const ir::Instruction& offset) {
   if (element == nullptr || base->type().storage == ir::Storage::physical) return nullptr;
   const ir::DataType& array = *element->operand(0)->type().pointee;
   if (array.element == nullptr) return nullptr;
-  if (array.stride_bytes != 0 && array.stride_bytes != offset.attributes.get(ir::Attribute::offset)) return nullptr;
+  // A stride of zero is yet to be chosen, and will be the array's.
+  const uint32_t stride_bytes = offset.attributes.get(ir::Attribute::offset);
+  if (stride_bytes != 0 && array.stride_bytes != 0 && stride_bytes != array.stride_bytes) return nullptr;
   return b.deref_array(element->operand(0), b.iadd(element->operand(1), b.i2i(count, ir::kU32)));
 }
 

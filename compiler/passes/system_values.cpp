@@ -55,11 +55,9 @@ ir::Value* global_invocation_id(ir::Builder& b) {
 }  // namespace
 
 bool lower_system_values(ir::Shader& shader, bool zero_based_vertex_index) {
-  bool demotes = false;
-  ir::for_each_instruction(shader, [&](const ir::Instruction& each) { demotes |= each.op() == ir::Op::demote; });
   return rewrite_builtins(shader, [&](ir::Builder& b, Builtin builtin) -> ir::Value* {
     if (builtin == Builtin::device_index) return b.u32(0);
-    if (builtin == Builtin::helper_invocation && demotes) return b.value(ir::Op::is_helper, ir::kBool);
+    if (builtin == Builtin::helper_invocation) return b.value(ir::Op::is_helper, ir::kBool);
     if (builtin != Builtin::vertex_index || !zero_based_vertex_index) return nullptr;
     ir::Value* index = b.load_builtin(Builtin::vertex_index_zero_based, kU32);
     return b.iadd(index, b.load_builtin(Builtin::base_vertex, kU32));
