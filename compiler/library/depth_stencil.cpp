@@ -53,7 +53,7 @@ DepthStencil::DepthStencil(ir::Builder& b, const Fragment& fragment, const Depth
   Value* yes = b.boolean(true);
   samples_.assign(fragment.sample_count(), {yes, yes, yes});
   if (tests.stencil) {
-    back_facing_ = fragment.primitive_field(b, kU32, offsetof(abi::Primitive, back_facing));
+    back_facing_ = fragment.primitive_field(b, kU32, offsetof(abi::Primitives, back_facing));
     reference_ =
         stencil_reference != nullptr ? stencil_reference : stencil_value(b, offsetof(StencilValues, reference));
   }

@@ -7,7 +7,7 @@ namespace {
 
 using abi::FragmentBatch;
 using abi::FragmentItem;
-using abi::Primitive;
+using abi::Primitives;
 using ir::Attribute;
 using ir::kF32;
 using ir::kU32;
@@ -37,7 +37,7 @@ Fragment::Fragment(ir::Builder& b, const FragmentState& state) : state_(state) {
   Value* items = load_parameter(b, kU64, offsetof(FragmentBatch, items));
   Value* item = b.imul(b.ushr(index, 3), sizeof(FragmentItem));
   Value* block = b.load_invariant(kU32, items, b.iadd(item, offsetof(FragmentItem, block)));
-  primitive_offset_ = b.load_invariant(kU32, items, b.iadd(item, offsetof(FragmentItem, primitive_offset_bytes)));
+  primitive_ = b.load_invariant(kU32, items, b.iadd(item, offsetof(FragmentItem, primitive)));
   Value* block_offset = b.imul(block, abi::kBlockBytes);
   offset_in_plane_ = b.iadd(block_offset, b.imul(pixel_in_block, 4));
 
@@ -50,8 +50,8 @@ Fragment::Fragment(ir::Builder& b, const FragmentState& state) : state_(state) {
   pixel_.x = coordinate(b.iand(block, abi::kTileColumns - 1), abi::kBlockWidth, abi::x_in_block,
                         offsetof(FragmentBatch, tile_x));
   pixel_.y = coordinate(b.ushr(block, 4), abi::kBlockHeight, abi::y_in_block, offsetof(FragmentBatch, tile_y));
-  from_origin_.x = b.fsub(pixel_.x, primitive_field(b, kF32, offsetof(Primitive, origin_x)));
-  from_origin_.y = b.fsub(pixel_.y, primitive_field(b, kF32, offsetof(Primitive, origin_y)));
+  from_origin_.x = b.fsub(pixel_.x, primitive_field(b, kF32, offsetof(Primitives, origin_x)));
+  from_origin_.y = b.fsub(pixel_.y, primitive_field(b, kF32, offsetof(Primitives, origin_y)));
   find_coverage(b, items, item, pixel_in_block);
 }
 
@@ -110,20 +110,19 @@ Fragment::Point Fragment::centroid(ir::Builder& b) const {
   return choose(all, centre, first);
 }
 
-Value* Fragment::primitive_field(ir::Builder& b, ir::Type type, size_t offset_bytes) const {
+Value* Fragment::primitive_field(ir::Builder& b, ir::Type type, size_t offset_bytes, uint32_t column) const {
   Value* primitives = load_parameter(b, kU64, offsetof(FragmentBatch, primitives));
-  return b.load_invariant(type, primitives, b.iadd(primitive_offset_, offset_bytes));
+  offset_bytes += size_t{column} * abi::kMaxBatchPrimitives * type.bytes();
+  return b.load_invariant(type, primitives, b.iadd(b.imul(primitive_, type.bytes()), offset_bytes));
 }
 
 Value* Fragment::evaluate(ir::Builder& b, abi::Plane plane, const Point& location) const {
-  const auto coefficient = [&](size_t offset_bytes) {
-    return primitive_field(b, kF32, offset_bytes + size_t{plane} * 4);
-  };
+  const auto coefficient = [&](size_t offset_bytes) { return primitive_field(b, kF32, offset_bytes, plane); };
   Value* x = b.fadd(from_origin_.x, location.x);
   Value* y = b.fadd(from_origin_.y, location.y);
-  Value* value = coefficient(offsetof(Primitive, at_origin));
-  value = b.ffma(coefficient(offsetof(Primitive, per_x)), x, value);
-  return b.ffma(coefficient(offsetof(Primitive, per_y)), y, value);
+  Value* value = coefficient(offsetof(Primitives, at_origin));
+  value = b.ffma(coefficient(offsetof(Primitives, per_x)), x, value);
+  return b.ffma(coefficient(offsetof(Primitives, per_y)), y, value);
 }
 
 Fragment::Weights Fragment::perspective_weights(ir::Builder& b, const Point& location) const {
@@ -140,8 +139,7 @@ Fragment::Weights Fragment::linear_weights(ir::Builder& b, const Point& location
 }
 
 Value* Fragment::vertex_field(ir::Builder& b, uint32_t vertex, uint32_t offset_bytes) const {
-  return b.load_invariant(kF32, primitive_field(b, kU64, offsetof(Primitive, vertices) + size_t{vertex} * 8),
-                          offset_bytes);
+  return b.load_invariant(kF32, primitive_field(b, kU64, offsetof(Primitives, vertices), vertex), offset_bytes);
 }
 
 Value* Fragment::interpolate(ir::Builder& b, uint32_t offset_bytes, const Weights& weights) const {
@@ -152,7 +150,7 @@ Value* Fragment::interpolate(ir::Builder& b, uint32_t offset_bytes, const Weight
 }
 
 Value* Fragment::flat(ir::Builder& b, uint32_t offset_bytes) const {
-  return b.load_invariant(kU32, primitive_field(b, kU64, offsetof(Primitive, provoking_vertex)), offset_bytes);
+  return b.load_invariant(kU32, primitive_field(b, kU64, offsetof(Primitives, provoking_vertex)), offset_bytes);
 }
 
 Value* Fragment::plane_address(ir::Builder& b, uint32_t attachment, uint32_t word_count, uint32_t sample,

@@ -42,7 +42,8 @@ class Fragment {
   Point shading_location(ir::Builder& b) const;
   Point centroid(ir::Builder& b) const;
 
-  ir::Value* primitive_field(ir::Builder& b, ir::Type type, size_t offset_bytes) const;
+  /// From the member of abi::Primitives at this offset, which may be an array of columns.
+  ir::Value* primitive_field(ir::Builder& b, ir::Type type, size_t offset_bytes, uint32_t column = 0) const;
   ir::Value* evaluate(ir::Builder& b, abi::Plane plane, const Point& location) const;
   Weights perspective_weights(ir::Builder& b, const Point& location) const;
   Weights linear_weights(ir::Builder& b, const Point& location) const;
@@ -64,7 +65,7 @@ class Fragment {
                            uint32_t word) const;
 
   const FragmentState& state_;
-  ir::Value* primitive_offset_;
+  ir::Value* primitive_;
   ir::Value* offset_in_plane_;
   Point pixel_{};
   Point from_origin_{};

@@ -72,29 +72,33 @@ enum Plane : uint32_t {
   kPlaneWeight1,
   kPlaneWeight2,
 };
+inline constexpr uint32_t kPlaneCount = 4;
+inline constexpr uint32_t kMaxBatchPrimitives = 112;
 
-/// A point, line or triangle, or a piece of a clipped one. Its weights refer to the vertices that the shader made, so
-/// neither clipping nor setup touches a varying.
-struct alignas(16) Primitive {
-  /// By Plane.
-  std::array<float, 4> at_origin;
-  std::array<float, 4> per_x;
-  std::array<float, 4> per_y;
-  /// In pixels.
-  float origin_x;
-  float origin_y;
-  uint32_t id;
-  uint32_t back_facing;
+/// A batch's points, lines, triangles and pieces of clipped ones, in columns so that eight can be set up at once.
+/// Weights refer to the vertices that the shader made, so neither clipping nor setup touches a varying.
+struct alignas(64) Primitives {
+  template <typename T>
+  using Column = std::array<T, kMaxBatchPrimitives>;
+
   /// The addresses of vertex records. A line or point repeats its first.
-  std::array<uint64_t, 3> vertices;
-  uint64_t provoking_vertex;
+  std::array<Column<uint64_t>, 3> vertices;
+  Column<uint64_t> provoking_vertex;
+  /// By Plane.
+  std::array<Column<float>, kPlaneCount> at_origin;
+  std::array<Column<float>, kPlaneCount> per_x;
+  std::array<Column<float>, kPlaneCount> per_y;
+  /// In pixels.
+  Column<float> origin_x;
+  Column<float> origin_y;
+  Column<uint32_t> id;
+  Column<uint32_t> back_facing;
 };
 
 /// The part of one primitive that lies in one block.
 struct alignas(16) FragmentItem {
   uint32_t block;
-  /// From the batch's first Primitive.
-  uint32_t primitive_offset_bytes;
+  uint32_t primitive;
   /// Bit (sample * kBlockPixels + pixel).
   uint64_t coverage;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <tuple>
 
 namespace tachylite::runtime::raster {
 namespace {
@@ -120,6 +121,19 @@ Offsets rotated(const Offsets& offsets, uint32_t first) {
   return {offsets[first], offsets[(first + 1) % 3], offsets[(first + 2) % 3]};
 }
 
+/// True of a mesh's instances and views, and of the same mesh drawn again.
+bool have_same_lists(const Piece& a, const Piece& b) {
+  const auto inputs = [](const Piece& piece) {
+    const Command& command = *piece.command;
+    const DrawSetup& setup = *command.setup;
+    const Draw& draw = command.draw;
+    return std::tie(piece.start.position, piece.start.strip_start, piece.end, draw.first, draw.vertex_offset,
+                    draw.indexed, command.indices.address, command.indices.size_bytes, command.indices.type,
+                    command.instances_per_batch, setup.topology, setup.primitive_restart, setup.provoking_vertex_last);
+  };
+  return inputs(a) == inputs(b);
+}
+
 }  // namespace
 
 uint32_t corner_count(VkPrimitiveTopology topology) { return topology_of(topology).corners; }
@@ -172,6 +186,14 @@ Piece PieceSource::next() {
 
 void Assembler::assemble(const Piece& piece, abi::VertexColumns& columns) {
   const Command& command = *piece.command;
+  if (last_.command != nullptr && have_same_lists(last_, piece)) return;
+  last_ = command.instances_per_batch == 1 ? piece : Piece{};
+
+  list_start_ += abi::kMaxBatchVertices;
+  if (list_start_ > 1u << 31) {
+    recent_.fill(0);
+    list_start_ = abi::kMaxBatchVertices;
+  }
   vertex_count_ = primitive_count_ = 0;
   StripCursor cursor = piece.start;
   walk_strips(command, cursor, piece.end, [&](uint32_t strip_start, uint32_t first, uint32_t count) {
@@ -219,16 +241,17 @@ void Assembler::add_vertices(const Command& command, uint32_t position, uint32_t
     with_indices(command, [&](const auto& indices) {
       indices.read(position, count, command.draw.vertex_offset, indices_.data());
     });
+    const uint64_t list_start = list_start_;
     for (uint32_t i = 0; i < count; ++i) {
       const uint32_t index = indices_[i];
-      uint16_t& recent = recent_[index % recent_.size()];
+      uint64_t& recent = recent_[index % recent_.size()];
+      const uint64_t key = uint64_t{index} << 32 | list_start;
       // Whether an index is new follows no pattern, so this has no branch.
-      const uint32_t known = recent;
-      const auto is_new = static_cast<uint32_t>((known >= size) | (list[known] != index));
-      const auto slot = static_cast<uint16_t>(known ^ ((known ^ size) & -is_new));
+      const uint64_t slot = std::min<uint64_t>(recent - key, size);
       list[size] = index;
-      size += is_new;
-      slots[i] = recent = slot;
+      size += slot == size;
+      recent = key + slot;
+      slots[i] = static_cast<uint16_t>(slot);
     }
   } else {
     const uint32_t first = command.draw.first + position;

@@ -72,6 +72,9 @@ class Assembler {
   /// Fills the index columns, each repeated index only once as far as a small table remembers.
   void assemble(const Piece& piece, abi::VertexColumns& columns);
 
+  /// Must be called before commands, or the indices that they point to, change.
+  void forget() { last_ = {}; }
+
   uint32_t vertex_count() const { return vertex_count_; }
   std::span<const AssembledPrimitive> primitives() const { return {primitives_.data(), primitive_count_}; }
 
@@ -82,8 +85,12 @@ class Assembler {
 
   uint32_t vertex_count_ = 0;
   uint32_t primitive_count_ = 0;
-  /// Where an index was last put in the list, by its low bits. Entries are checked against the list, never cleared.
-  std::array<uint16_t, 4096> recent_{};
+  /// The piece that the lists are of, if the next one could use them again.
+  Piece last_;
+  /// By an index's low bits: the index, then its place in the list plus `list_start_`, which rises from piece to piece
+  /// so that old entries need no clearing.
+  std::array<uint64_t, 2048> recent_{};
+  uint32_t list_start_ = 0;
   std::array<uint16_t, abi::kMaxBatchVertices> slots_;
   std::array<uint32_t, abi::kMaxBatchVertices> indices_;
   std::array<AssembledPrimitive, kMaxPieceIndices> primitives_;

@@ -159,9 +159,9 @@ void Binner::add_any_triangle(const AssembledPrimitive& triangle) {
   }
   if (setup_.is_culled(area)) return;
   Shape shape{.is_triangle = true};
-  if (area != 0) fit_planes(shape.primitive, corners[0], corners[largest - 1], corners[largest], area);
+  if (area != 0) shape.primitive.planes = fit_planes(corners[0], corners[largest - 1], corners[largest], area);
   const Face face{setup_.is_back_facing(area),
-                  setup_.depth_bias.enabled ? setup_.depth_bias.offset(shape.primitive, depth) : 0};
+                  setup_.depth_bias.enabled ? shape.primitive.planes.depth_offset(setup_.depth_bias, depth) : 0};
 
   if (setup_.polygon_mode == VK_POLYGON_MODE_LINE) {
     for (uint32_t i = 0; i < 3; ++i) add_line(triangle, triangle.vertices[i], triangle.vertices[(i + 1) % 3], face);
@@ -172,7 +172,7 @@ void Binner::add_any_triangle(const AssembledPrimitive& triangle) {
       const Outline<3> outline = fan_triangle(polygon, i);
       const int64_t piece_area = doubled_area(outline);
       if (piece_area == 0 || (piece_area > 0) != (area > 0)) continue;
-      fit_planes(shape.primitive, corners[0], corners[i - 1], corners[i], piece_area);
+      shape.primitive.planes = fit_planes(corners[0], corners[i - 1], corners[i], piece_area);
       shape.outline = {outline[0], outline[1], outline[2], outline[0]};
       add_shape(shape, triangle, {a, b, c}, face);
     }
@@ -199,8 +199,8 @@ void Binner::add_line(const AssembledPrimitive& owner, uint32_t from, uint32_t t
   Shape shape{.outline = {{{p.x + nx, p.y + ny}, {p.x - nx, p.y - ny}, {q.x - nx, q.y - ny}, {q.x + nx, q.y + ny}}}};
 
   const Float4 change = ends[1].values - ends[0].values;
-  set_planes(shape.primitive, ends[0], change * static_cast<float>(dx * kSubpixels / squared_length),
-             change * static_cast<float>(dy * kSubpixels / squared_length));
+  shape.primitive.planes = {ends[0], change * static_cast<float>(dx * kSubpixels / squared_length),
+                            change * static_cast<float>(dy * kSubpixels / squared_length)};
   add_shape(shape, owner, {from, to, from}, face);
 }
 
@@ -216,7 +216,7 @@ void Binner::add_point(const AssembledPrimitive& owner, uint32_t vertex, const F
 
   const float inverse_w = centre.values[abi::kPlaneInverseW];
   centre.values[abi::kPlaneWeight1] = centre.values[abi::kPlaneWeight2] = inverse_w / 2;
-  set_planes(shape.primitive, centre, Float4{0, 0, inverse_w / size, 0}, Float4{0, 0, 0, inverse_w / size});
+  shape.primitive.planes = {centre, Float4{0, 0, inverse_w / size, 0}, Float4{0, 0, 0, inverse_w / size}};
   add_shape(shape, owner, {vertex, vertex, vertex}, face);
 }
 
@@ -227,12 +227,12 @@ void Binner::add_shape(Shape& shape, const AssembledPrimitive& owner, const std:
                         (shape.is_triangle ? limits.triangles : limits.scissor);
   if (pixels.empty()) return;
 
-  abi::Primitive& primitive = shape.primitive;
-  primitive.at_origin[abi::kPlaneDepth] += face.depth_offset;
+  Primitive& primitive = shape.primitive;
+  primitive.planes.add_to_depth(face.depth_offset);
   primitive.id = piece_.start.primitive_id + owner.ordinal;
   primitive.back_facing = face.back_facing;
-  for (size_t i = 0; i < vertices.size(); ++i) primitive.vertices[i] = address_of(&screen(vertices[i]));
-  primitive.provoking_vertex = address_of(&screen(provoking_vertex(owner)));
+  for (size_t i = 0; i < vertices.size(); ++i) primitive.vertices[i] = &screen(vertices[i]);
+  primitive.provoking_vertex = &screen(provoking_vertex(owner));
 
   const BinEntry entry(BinEntry::shape, memory_.copy(shape));
   const Outline<4>& outline = shape.outline;

@@ -37,6 +37,9 @@ void Bins::chain_block(Bin& bin) {
   bin.next = block;
 }
 
-BinEntry* Bins::new_block() { return reinterpret_cast<BinEntry*>(memory_.allocate(kBlockBytes, kBlockBytes)); }
+BinEntry* Bins::new_block() {
+  // The scanner reads a few entries ahead.
+  return reinterpret_cast<BinEntry*>(memory_.allocate(kBlockBytes, kBlockBytes, 8 * sizeof(BinEntry)));
+}
 
 }  // namespace tachylite::runtime::raster

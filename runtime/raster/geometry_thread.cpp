@@ -14,6 +14,7 @@ void add_demand(std::vector<KernelDemand>& demands, Kernel* kernel, uint64_t inv
 void GeometryThread::reset(const TileGrid& grid) {
   memory_.reset();
   bins_.reset(grid);
+  assembler_.forget();
   fragment_demands_.clear();
 }
 

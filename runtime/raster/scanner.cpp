@@ -1,50 +1,46 @@
 #include "runtime/raster/scanner.h"
 
-#include <immintrin.h>
+#include <emmintrin.h>
 
 #include <algorithm>
 #include <bit>
 
+#include "runtime/raster/triangle_group.h"
+
 namespace tachylite::runtime::raster {
 namespace {
 
-/// An edge function at a block's eight pixels, or at eight blocks of a row. It wraps around only outside the tile.
-using Lanes = uint32_t __attribute__((vector_size(32)));
+/// An edge function at a quad's pixels, or at four blocks of a row. It wraps around only outside the tile.
+using Lanes = uint32_t __attribute__((vector_size(16)));
 
-struct Sse2 {
-  static uint32_t signs(const Lanes& lanes) {
-    const auto halves = std::bit_cast<std::array<Float4, 2>>(lanes);
-    return _mm_movemask_ps(halves[0]) | _mm_movemask_ps(halves[1]) << 4;
-  }
-};
-
-struct Avx2 {
-  [[gnu::target("avx2")]] static uint32_t signs(const Lanes& lanes) {
-    return _mm256_movemask_ps(reinterpret_cast<__m256>(lanes));
-  }
-};
+/// The signs of all the lanes, which saturating packs keep.
+uint32_t signs(Lanes a, Lanes b, Lanes c, Lanes d) {
+  const __m128i low = _mm_packs_epi32(reinterpret_cast<__m128i>(a), reinterpret_cast<__m128i>(b));
+  const __m128i high = _mm_packs_epi32(reinterpret_cast<__m128i>(c), reinterpret_cast<__m128i>(d));
+  return _mm_movemask_epi8(_mm_packs_epi16(low, high));
+}
 
 constexpr uint64_t kEverySample = 0x0101010101010101;
 
-}  // namespace
-
-/// The loops behind Scanner::scan, compiled for each instruction set and sample count.
-template <typename Vectors, uint32_t kSamples>
+/// The loops behind Scanner::scan, compiled for each sample count.
+template <uint32_t kSamples>
 class ScanLoop {
  public:
-  ScanLoop(Scanner& scanner, const Run& run, const Bounds& tile)
-      : scanner_(scanner), run_(run), setup_(*run.command->setup), tile_(tile) {}
+  ScanLoop(ScanBatch& batch, ScanWindow& window, const Run& run, const Bounds& tile)
+      : batch_(batch), window_(window), run_(run), setup_(*run.command->setup), tile_(tile) {}
 
-  const BinEntry* scan(const BinEntry* entry) {
+  const BinEntry* scan(const BinEntry* entry, InstructionSet instructions) {
     const ViewportLimits& limits = setup_.limits[run_.viewport_index];
     set_window(limits.triangles);
-    for (; !scanner_.full(); ++entry) {
+    while (!batch_.full()) {
       if (entry->is(BinEntry::link)) entry = entry->pointer<BinEntry>();
-      if (entry->is_triangle()) {
-        add_triangle(entry->triangle());
+      if (entry->is_triangle() && instructions == InstructionSet::avx2) {
+        entry = add_triangles(entry);
+      } else if (entry->is_triangle()) {
+        add_triangle(entry++->triangle());
       } else if (entry->is(BinEntry::shape)) {
         // A draw has triangles or else points and lines, never both.
-        const Shape& shape = *entry->pointer<Shape>();
+        const Shape& shape = *entry++->pointer<Shape>();
         if (!shape.is_triangle) set_window(limits.scissor);
         add_shape(shape);
       } else {
@@ -64,7 +60,39 @@ class ScanLoop {
   };
 
   void set_window(const Bounds& allowed) {
-    scanner_.window_.set((allowed & tile_).moved(-tile_.x0, -tile_.y0), setup_.sample_mask);
+    window_.set((allowed & tile_).moved(-tile_.x0, -tile_.y0), setup_.sample_mask);
+  }
+
+  /// Adds at least the first, and returns the entry after the last.
+  const BinEntry* add_triangles(const BinEntry* entry) {
+    TriangleGroup<kSamples> group(run_, entry, tile_, window_.bounds, batch_);
+    const uint32_t first_primitive = batch_.primitive_count;
+    uint32_t done = group.scan_small(0, window_, batch_);
+    while (done < group.size() && batch_.item_count < ScanBatch::kItemLimit) {
+      batch_.primitive_count = first_primitive + done;
+      add_triangle(entry[done].triangle());
+      done = group.scan_small(done + 1, window_, batch_);
+    }
+    batch_.primitive_count = first_primitive + done;
+    return entry + done;
+  }
+
+  void write(const Primitive& primitive) {
+    abi::Primitives& columns = batch_.primitives;
+    const uint32_t row = batch_.primitive_count;
+    const Planes& planes = primitive.planes;
+#pragma GCC unroll 4
+    for (size_t plane = 0; plane < abi::kPlaneCount; ++plane) {
+      columns.at_origin[plane][row] = planes.origin.values[plane];
+      columns.per_x[plane][row] = planes.per_x[plane];
+      columns.per_y[plane][row] = planes.per_y[plane];
+    }
+    columns.origin_x[row] = to_pixels(planes.origin.position.x);
+    columns.origin_y[row] = to_pixels(planes.origin.position.y);
+    columns.id[row] = primitive.id;
+    columns.back_facing[row] = primitive.back_facing;
+    for (size_t i = 0; i < 3; ++i) columns.vertices[i][row] = address_of(primitive.vertices[i]);
+    columns.provoking_vertex[row] = address_of(primitive.provoking_vertex);
   }
 
   void add_triangle(AssembledPrimitive triangle) {
@@ -78,23 +106,19 @@ class ScanLoop {
     }
     const int64_t area = doubled_area(outline);
 
-    abi::Primitive& primitive = scanner_.primitives_[scanner_.primitive_count_];
     const Corner a = corner_of(*vertices[0], 0);
     const Corner b = corner_of(*vertices[1], 1);
     const Corner c = corner_of(*vertices[2], 2);
-    fit_planes(primitive, a, b, c, area);
+    Planes planes = fit_planes(a, b, c, area);
     if (setup_.depth_bias.enabled) {
-      primitive.at_origin[abi::kPlaneDepth] += setup_.depth_bias.offset(primitive, greatest_depth(a, b, c));
+      planes.add_to_depth(planes.depth_offset(setup_.depth_bias, greatest_depth(a, b, c)));
     }
-    primitive.id = run_.first_primitive_id + triangle.ordinal;
-    primitive.back_facing = (area > 0) != setup_.front_is_clockwise;
-    primitive.vertices = {address_of(vertices[0]), address_of(vertices[1]), address_of(vertices[2])};
-    primitive.provoking_vertex = address_of(vertices[0]);
+    write({planes, vertices, vertices[0], run_.first_primitive_id + triangle.ordinal, setup_.is_back_facing(area)});
     cover(outline, area > 0);
   }
 
   void add_shape(const Shape& shape) {
-    scanner_.primitives_[scanner_.primitive_count_] = shape.primitive;
+    write(shape.primitive);
     const Outline<4>& outline = shape.outline;
     const bool clockwise = doubled_area(outline) > 0;
     if (shape.is_triangle) {
@@ -106,19 +130,18 @@ class ScanLoop {
 
   /// Adds the items of the primitive that was just written, and keeps that only if there are any.
   template <size_t kEdges>
-  void cover(const Outline<kEdges>& outline, bool clockwise) {
-    const Bounds pixels =
-        pixel_bounds(outline, sample_inset(kSamples)).moved(-tile_.x0, -tile_.y0) & scanner_.window_.bounds;
+  [[gnu::flatten]] void cover(const Outline<kEdges>& outline, bool clockwise) {
+    const Bounds pixels = pixel_bounds(outline, sample_inset(kSamples)).moved(-tile_.x0, -tile_.y0) & window_.bounds;
     if (pixels.empty()) return;
     const Bounds blocks{pixels.x0 >> 2, pixels.y0 >> 1, (pixels.x1 + 3) >> 2, (pixels.y1 + 1) >> 1};
     const Edges<kEdges> edges = make_edges(outline, clockwise, blocks);
 
-    abi::FragmentItem* const first = scanner_.items_.data() + scanner_.item_count_;
+    abi::FragmentItem* const first = batch_.items.data() + batch_.item_count;
     constexpr int32_t kNarrowColumns = 5;
     const abi::FragmentItem* const end =
         blocks.width() <= kNarrowColumns ? scan_box(edges, blocks, first) : scan_spans(edges, blocks, first);
-    scanner_.item_count_ += end - first;
-    scanner_.primitive_count_ += end != first;
+    batch_.item_count += end - first;
+    batch_.primitive_count += end != first;
   }
 
   template <size_t kEdges>
@@ -145,39 +168,40 @@ class ScanLoop {
     return edges;
   }
 
-  /// The edge functions' first sample at each pixel of one block, and how far the other samples' are from that.
+  /// The edge functions at the first block's pixels.
   template <size_t kEdges>
   struct BlockTest {
-    std::array<Lanes, kEdges> values;
-    std::array<std::array<Lanes, kSamples>, kEdges> to_sample;
+    /// Of each sample, in the left quad.
+    std::array<std::array<Lanes, kSamples>, kEdges> values;
+    std::array<Lanes, kEdges> to_right_quad;
 
     explicit BlockTest(const Edges<kEdges>& edges) {
-      constexpr Lanes kX = {0, 1, 0, 1, 2, 3, 2, 3};
-      constexpr Lanes kLowerRow = {0, 0, ~0u, ~0u, 0, 0, ~0u, ~0u};
 #pragma GCC unroll 4
       for (size_t i = 0; i < kEdges; ++i) {
-        values[i] = kX * edges.per_x[i] + (kLowerRow & edges.per_y[i]) + edges.start[i][0];
-#pragma GCC unroll 8
-        for (uint32_t sample = 0; sample < kSamples; ++sample) {
-          to_sample[i][sample] = Lanes{} + (edges.start[i][sample] - edges.start[i][0]);
-        }
+        const Lanes in_quad = (Lanes{0, ~0u, 0, ~0u} & edges.per_x[i]) + (Lanes{0, 0, ~0u, ~0u} & edges.per_y[i]);
+        for (uint32_t sample = 0; sample < kSamples; ++sample) values[i][sample] = in_quad + edges.start[i][sample];
+        to_right_quad[i] = Lanes{} + edges.per_x[i] * 2;
       }
     }
 
     /// Of the block this many columns and rows on. Bits past the last sample are set.
     uint64_t coverage(const Edges<kEdges>& edges, uint32_t columns, uint32_t rows) const {
-      std::array<Lanes, kEdges> moved;
+      std::array<Lanes, kEdges> moves;
 #pragma GCC unroll 4
-      for (size_t i = 0; i < kEdges; ++i) {
-        moved[i] = values[i] + (Lanes{} + edges.per_x[i]) * (columns * 4) + (Lanes{} + edges.per_y[i]) * (rows * 2);
-      }
+      for (size_t i = 0; i < kEdges; ++i)
+        moves[i] = Lanes{} + (edges.per_x[i] * columns * 4 + edges.per_y[i] * rows * 2);
       uint64_t outside = 0;
 #pragma GCC unroll 8
       for (uint32_t sample = 0; sample < kSamples; ++sample) {
-        Lanes any{};
+        Lanes left{};
+        Lanes right{};
 #pragma GCC unroll 4
-        for (size_t i = 0; i < kEdges; ++i) any |= moved[i] + to_sample[i][sample];
-        outside |= uint64_t{Vectors::signs(any)} << (sample * abi::kBlockPixels);
+        for (size_t i = 0; i < kEdges; ++i) {
+          const Lanes value = values[i][sample] + moves[i];
+          left |= value;
+          right |= value + to_right_quad[i];
+        }
+        outside |= uint64_t{signs(left, right, Lanes{}, Lanes{})} << (sample * abi::kBlockPixels);
       }
       return ~outside;
     }
@@ -186,18 +210,16 @@ class ScanLoop {
   /// Writes the item whether or not it covers anything, since that cannot be predicted.
   abi::FragmentItem* append(abi::FragmentItem* item, uint32_t column, uint32_t row, uint64_t coverage,
                             uint32_t primitive) const {
-    coverage &= scanner_.window_.columns[column] & scanner_.window_.rows[row];
+    coverage &= window_.columns[column] & window_.rows[row];
     *item = {row * abi::kTileColumns + column, primitive, coverage};
     return item + (coverage != 0);
   }
-
-  uint32_t primitive_offset() const { return scanner_.primitive_count_ * sizeof(abi::Primitive); }
 
   /// Tests every block, in one loop so that a small triangle costs one mispredicted branch.
   template <size_t kEdges>
   abi::FragmentItem* scan_box(const Edges<kEdges>& edges, const Bounds& blocks, abi::FragmentItem* item) const {
     const BlockTest<kEdges> test(edges);
-    const uint32_t primitive = primitive_offset();
+    const uint32_t primitive = batch_.primitive_count;
     const uint32_t width = blocks.width();
     uint32_t column = 0;
     uint32_t row = 0;
@@ -215,10 +237,10 @@ class ScanLoop {
   abi::FragmentItem* scan_spans(const Edges<kEdges>& edges, const Bounds& blocks, abi::FragmentItem* item) const {
     static_assert(abi::kTileColumns == 16);
     const BlockTest<kEdges> test(edges);
-    const uint32_t primitive = primitive_offset();
+    const uint32_t primitive = batch_.primitive_count;
     const auto in_box = static_cast<uint32_t>(low_bits(blocks.width()));
 
-    // The greatest value of each function in each of a row's first eight blocks, and how far below that the least is.
+    // The greatest value of each function in each of a row's first four blocks, and how far below that the least is.
     std::array<Lanes, kEdges> greatest;
     std::array<uint32_t, kEdges> spread;
 #pragma GCC unroll 4
@@ -231,23 +253,27 @@ class ScanLoop {
         low = std::min(low, static_cast<int32_t>(start));
         high = std::max(high, static_cast<int32_t>(start));
       }
-      constexpr Lanes kBlockX = {0, 4, 8, 12, 16, 20, 24, 28};
+      constexpr Lanes kBlockX = {0, 4, 8, 12};
       greatest[i] = kBlockX * edges.per_x[i] + static_cast<uint32_t>(high + std::max(across, 0) + std::max(down, 0));
       spread[i] = high - low + std::abs(across) + std::abs(down);
     }
 
     for (int32_t row = 0; row < blocks.height(); ++row) {
-      std::array<Lanes, 2> missed{};
-      std::array<Lanes, 2> crossed{};
+      std::array<Lanes, 4> missed{};
+      std::array<Lanes, 4> crossed{};
 #pragma GCC unroll 4
       for (size_t i = 0; i < kEdges; ++i) {
-        const Lanes right = greatest[i] + edges.per_x[i] * 32;
-        missed = {missed[0] | greatest[i], missed[1] | right};
-        crossed = {crossed[0] | (greatest[i] - spread[i]), crossed[1] | (right - spread[i])};
+        Lanes value = greatest[i];
+#pragma GCC unroll 4
+        for (size_t quarter = 0; quarter < 4; ++quarter) {
+          missed[quarter] |= value;
+          crossed[quarter] |= value - spread[i];
+          value += edges.per_x[i] * 16;
+        }
         greatest[i] += edges.per_y[i] * 2;
       }
-      const uint32_t touched = ~(Vectors::signs(missed[0]) | Vectors::signs(missed[1]) << 8) & in_box;
-      const uint32_t inside = ~(Vectors::signs(crossed[0]) | Vectors::signs(crossed[1]) << 8) & in_box;
+      const uint32_t touched = ~signs(missed[0], missed[1], missed[2], missed[3]) & in_box;
+      const uint32_t inside = ~signs(crossed[0], crossed[1], crossed[2], crossed[3]) & in_box;
       if (touched == 0) continue;
 
       // The shape is convex, so both sets are spans.
@@ -265,24 +291,12 @@ class ScanLoop {
     return item;
   }
 
-  Scanner& scanner_;
+  ScanBatch& batch_;
+  ScanWindow& window_;
   const Run& run_;
   const DrawSetup& setup_;
   const Bounds tile_;
 };
-
-namespace {
-
-template <uint32_t kSamples>
-[[gnu::flatten, gnu::target("avx2,bmi,bmi2")]] const BinEntry* scan_avx2(Scanner& scanner, const Run& run,
-                                                                         const BinEntry* entry, const Bounds& tile) {
-  return ScanLoop<Avx2, kSamples>(scanner, run, tile).scan(entry);
-}
-
-template <uint32_t kSamples>
-const BinEntry* scan_sse2(Scanner& scanner, const Run& run, const BinEntry* entry, const Bounds& tile) {
-  return ScanLoop<Sse2, kSamples>(scanner, run, tile).scan(entry);
-}
 
 }  // namespace
 
@@ -293,13 +307,15 @@ InstructionSet best_instruction_set() {
 }
 
 const BinEntry* Scanner::scan(const Run& run, const BinEntry* entry, const Bounds& tile) {
-  static constexpr std::array kAvx2 = {scan_avx2<1>, scan_avx2<2>, scan_avx2<4>, scan_avx2<8>};
-  static constexpr std::array kSse2 = {scan_sse2<1>, scan_sse2<2>, scan_sse2<4>, scan_sse2<8>};
-  const auto& loops = instructions_ == InstructionSet::avx2 ? kAvx2 : kSse2;
-  return loops[std::countr_zero(run.command->setup->samples)](*this, run, entry, tile);
+  switch (run.command->setup->samples) {
+    case 1: return ScanLoop<1>(batch_, window_, run, tile).scan(entry, instructions_);
+    case 2: return ScanLoop<2>(batch_, window_, run, tile).scan(entry, instructions_);
+    case 4: return ScanLoop<4>(batch_, window_, run, tile).scan(entry, instructions_);
+    default: return ScanLoop<8>(batch_, window_, run, tile).scan(entry, instructions_);
+  }
 }
 
-void Scanner::Window::set(const Bounds& new_bounds, uint32_t new_sample_mask) {
+void ScanWindow::set(const Bounds& new_bounds, uint32_t new_sample_mask) {
   if (new_bounds == bounds && new_sample_mask == sample_mask) return;
   bounds = new_bounds;
   sample_mask = new_sample_mask;

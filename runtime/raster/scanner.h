@@ -12,7 +12,35 @@ namespace tachylite::runtime::raster {
 enum class InstructionSet { sse2, avx2 };
 InstructionSet best_instruction_set();
 
-/// Scan conversion in one tile: it turns bin entries into the primitives and items of a fragment kernel's batch.
+/// A rectangle in the tile, and the coverage that it and the sample mask allow in each column and row of blocks.
+struct ScanWindow {
+  Bounds bounds;
+  uint32_t sample_mask = 0;
+  std::array<uint64_t, abi::kTileColumns> columns{};
+  std::array<uint64_t, abi::kTileRows> rows{};
+
+  void set(const Bounds& new_bounds, uint32_t new_sample_mask);
+};
+
+/// The primitives and items of a fragment kernel's batch, as they gather.
+struct ScanBatch {
+  /// A batch this small stays in the first-level cache, and is still long beside the cost of a call.
+  static constexpr uint32_t kItemLimit = 256;
+  /// Whatever is under way at the limit is finished.
+  static constexpr uint32_t kItemOverrun = 3 * abi::kTileBlocks;
+  static constexpr uint32_t kPrimitiveOverrun = 8;
+
+  bool full() const {
+    return item_count >= kItemLimit || primitive_count + kPrimitiveOverrun > abi::kMaxBatchPrimitives;
+  }
+
+  abi::Primitives primitives;
+  std::array<abi::FragmentItem, kItemLimit + kItemOverrun> items;
+  uint32_t item_count = 0;
+  uint32_t primitive_count = 0;
+};
+
+/// Scan conversion in one tile: it turns bin entries into a batch.
 class Scanner {
  public:
   explicit Scanner(InstructionSet instructions = best_instruction_set()) : instructions_(instructions) {}
@@ -20,36 +48,15 @@ class Scanner {
   /// Scans the run's entries, from `entry` on, until they end or the batch is full. Returns where it stopped.
   const BinEntry* scan(const Run& run, const BinEntry* entry, const Bounds& tile);
 
-  bool full() const { return item_count_ >= kItemLimit || primitive_count_ == kPrimitiveLimit; }
-  std::span<const abi::FragmentItem> items() const { return {items_.data(), item_count_}; }
-  const abi::Primitive* primitives() const { return primitives_.data(); }
-  void clear() { item_count_ = primitive_count_ = 0; }
+  bool full() const { return batch_.full(); }
+  std::span<const abi::FragmentItem> items() const { return {batch_.items.data(), batch_.item_count}; }
+  const abi::Primitives& primitives() const { return batch_.primitives; }
+  void clear() { batch_.item_count = batch_.primitive_count = 0; }
 
  private:
-  template <typename Vectors, uint32_t kSamples>
-  friend class ScanLoop;
-
-  /// A batch this small stays in the first-level cache, and is still long beside the cost of a call.
-  static constexpr uint32_t kItemLimit = 256;
-  static constexpr uint32_t kPrimitiveLimit = 96;
-
-  /// A rectangle in the tile, and the coverage that it and the sample mask allow in each column and row of blocks.
-  struct Window {
-    Bounds bounds;
-    uint32_t sample_mask = 0;
-    std::array<uint64_t, abi::kTileColumns> columns{};
-    std::array<uint64_t, abi::kTileRows> rows{};
-
-    void set(const Bounds& new_bounds, uint32_t new_sample_mask);
-  };
-
+  ScanBatch batch_;
+  ScanWindow window_;
   InstructionSet instructions_;
-  Window window_;
-  uint32_t item_count_ = 0;
-  uint32_t primitive_count_ = 0;
-  std::array<abi::FragmentItem, kItemLimit + abi::kTileBlocks> items_;
-  /// The last is only the slack that kernels may read.
-  std::array<abi::Primitive, kPrimitiveLimit + 1> primitives_;
 };
 
 }  // namespace tachylite::runtime::raster

@@ -16,7 +16,7 @@ const BinEntry* follow_link(const BinEntry* entry) {
 void TileThread::draw(uint32_t layer, bool multiview, Worker& worker) {
   scanner_.clear();
   run_ = nullptr;
-  batch_.primitives = address_of(scanner_.primitives());
+  batch_.primitives = address_of(&scanner_.primitives());
   batch_.attachments = buffer_.planes();
   batch_.tile_x = static_cast<float>(buffer_.bounds().x0);
   batch_.tile_y = static_cast<float>(buffer_.bounds().y0);

@@ -28,7 +28,7 @@ using Outline = std::array<Position, kCorners>;
 
 /// Twice the area of the first three corners' triangle, in square subpixels. It is positive where they run clockwise.
 template <size_t kCorners>
-int64_t doubled_area(const Outline<kCorners>& p) {
+inline int64_t doubled_area(const Outline<kCorners>& p) {
   return int64_t{p[1].x - p[0].x} * (p[2].y - p[0].y) - int64_t{p[2].x - p[0].x} * (p[1].y - p[0].y);
 }
 
@@ -37,7 +37,7 @@ constexpr int32_t sample_inset(uint32_t samples) { return kSubpixels / 2 / stati
 
 /// The pixels that have a sample in the outline's box, whose right and bottom sides are open as its edges' are.
 template <size_t kCorners>
-Bounds pixel_bounds(const Outline<kCorners>& outline, int32_t inset) {
+inline Bounds pixel_bounds(const Outline<kCorners>& outline, int32_t inset) {
   Bounds box{outline[0].x, outline[0].y, outline[0].x, outline[0].y};
 #pragma GCC unroll 4
   for (size_t i = 1; i < kCorners; ++i) {
@@ -76,12 +76,11 @@ struct DepthBias {
   float slope = 0;
   float clamp = 0;
 
-  float offset(const abi::Primitive& planes, float greatest_depth) const {
+  float offset(float depth_per_x, float depth_per_y, float greatest_depth) const {
     constexpr uint32_t kExponentBits = 0x7f800000;
     const float step =
         relative ? std::bit_cast<float>(std::bit_cast<uint32_t>(greatest_depth) & kExponentBits) * 0x1p-23f : 1.0f;
-    const float steepness =
-        std::max(std::abs(planes.per_x[abi::kPlaneDepth]), std::abs(planes.per_y[abi::kPlaneDepth]));
+    const float steepness = std::max(std::abs(depth_per_x), std::abs(depth_per_y));
     const float sum = steepness * slope + step * constant;
     if (clamp > 0) return std::min(sum, clamp);
     return clamp < 0 ? std::max(sum, clamp) : sum;
@@ -102,17 +101,20 @@ inline Corner corner_of(const abi::ScreenVertex& screen, uint32_t vertex) {
 
 inline float to_pixels(int32_t subpixels) { return static_cast<float>(subpixels) * (1.0f / kSubpixels); }
 
-/// Planes are relative to a corner and never to a tile, so that a primitive has the same depths in every pass.
-inline void set_planes(abi::Primitive& primitive, const Corner& origin, Float4 per_x, Float4 per_y) {
-  primitive.origin_x = to_pixels(origin.position.x);
-  primitive.origin_y = to_pixels(origin.position.y);
-  primitive.at_origin = std::bit_cast<std::array<float, 4>>(origin.values);
-  primitive.per_x = std::bit_cast<std::array<float, 4>>(per_x);
-  primitive.per_y = std::bit_cast<std::array<float, 4>>(per_y);
-}
+/// They are relative to a corner and never to a tile, so that a primitive has the same depths in every pass.
+struct Planes {
+  Corner origin;
+  Float4 per_x;
+  Float4 per_y;
+
+  void add_to_depth(float offset) { origin.values[abi::kPlaneDepth] += offset; }
+  float depth_offset(const DepthBias& bias, float greatest_depth) const {
+    return bias.offset(per_x[abi::kPlaneDepth], per_y[abi::kPlaneDepth], greatest_depth);
+  }
+};
 
 /// `area` is the corners' `doubled_area`, and not zero.
-inline void fit_planes(abi::Primitive& primitive, const Corner& a, const Corner& b, const Corner& c, int64_t area) {
+inline Planes fit_planes(const Corner& a, const Corner& b, const Corner& c, int64_t area) {
   const float scale = kSubpixels / static_cast<float>(area);
   const Float4 to_b = b.values - a.values;
   const Float4 to_c = c.values - a.values;
@@ -120,7 +122,7 @@ inline void fit_planes(abi::Primitive& primitive, const Corner& a, const Corner&
   const auto by = static_cast<float>(b.position.y - a.position.y);
   const auto cx = static_cast<float>(c.position.x - a.position.x);
   const auto cy = static_cast<float>(c.position.y - a.position.y);
-  set_planes(primitive, a, (to_b * cy - to_c * by) * scale, (to_c * bx - to_b * cx) * scale);
+  return {a, (to_b * cy - to_c * by) * scale, (to_c * bx - to_b * cx) * scale};
 }
 
 inline float greatest_depth(const Corner& a, const Corner& b, const Corner& c) {
@@ -128,9 +130,18 @@ inline float greatest_depth(const Corner& a, const Corner& b, const Corner& c) {
                    std::abs(c.values[abi::kPlaneDepth])});
 }
 
+/// One row of abi::Primitives.
+struct Primitive {
+  Planes planes;
+  std::array<const abi::ScreenVertex*, 3> vertices;
+  const abi::ScreenVertex* provoking_vertex;
+  uint32_t id;
+  bool back_facing;
+};
+
 /// Anything but a whole triangle: a point, a line, or a piece of a clipped triangle. It is set up as it is binned.
 struct Shape {
-  abi::Primitive primitive;
+  Primitive primitive;
   /// A triangle's first corner is repeated as the last.
   Outline<4> outline;
   bool is_triangle;

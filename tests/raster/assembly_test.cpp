@@ -23,6 +23,7 @@ class AssemblyTest : public testing::Test {
                           .indices = {address_of(indices_.data()), indices_.size() * 2, VK_INDEX_TYPE_UINT16},
                           .draw = draw,
                           .instances_per_batch = instances_per_piece(draw)};
+    assembler_->forget();
     Primitives result;
     std::vector<Piece> chunk;
     for (PieceSource source({&command, 1}, 0); !source.done();) {

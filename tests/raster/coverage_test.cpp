@@ -20,6 +20,7 @@ struct Hit {
   uint32_t count = 0;
   /// Of the last primitive to cover the sample.
   std::array<float, 4> planes{};
+  bool operator==(const Hit&) const = default;
 };
 
 class CoverageTest : public testing::TestWithParam<std::tuple<InstructionSet, uint32_t>> {
@@ -81,7 +82,8 @@ class CoverageTest : public testing::TestWithParam<std::tuple<InstructionSet, ui
 
   void record(const abi::FragmentItem& item, const Bounds& tile) {
     ASSERT_NE(item.coverage, 0u);
-    const abi::Primitive& primitive = scanner_->primitives()[item.primitive_offset_bytes / sizeof(abi::Primitive)];
+    const abi::Primitives& primitives = scanner_->primitives();
+    const uint32_t row = item.primitive;
     for (uint64_t bits = item.coverage; bits != 0; bits &= bits - 1) {
       const uint32_t bit = std::countr_zero(bits);
       const uint32_t x = tile.x0 + item.block % abi::kTileColumns * abi::kBlockWidth + abi::x_in_block(bit % 8);
@@ -90,8 +92,9 @@ class CoverageTest : public testing::TestWithParam<std::tuple<InstructionSet, ui
       Hit& target = hits_[(y * kSize + x) * samples_ + bit / 8];
       ++target.count;
       for (size_t plane = 0; plane < 4; ++plane) {
-        target.planes[plane] = primitive.at_origin[plane] + primitive.per_x[plane] * (x + 0.5f - primitive.origin_x) +
-                               primitive.per_y[plane] * (y + 0.5f - primitive.origin_y);
+        target.planes[plane] = primitives.at_origin[plane][row] +
+                               primitives.per_x[plane][row] * (x + 0.5f - primitives.origin_x[row]) +
+                               primitives.per_y[plane][row] * (y + 0.5f - primitives.origin_y[row]);
       }
     }
   }
@@ -140,7 +143,7 @@ class CoverageTest : public testing::TestWithParam<std::tuple<InstructionSet, ui
 
 TEST_P(CoverageTest, TrianglesOfEverySizeCoverWhatTheFillRuleSays) {
   std::mt19937 random(1);
-  for (const int reach : {2, 9, 70, 6900}) {
+  for (const int reach : {2, 9, 30, 70, 6900}) {
     std::vector<AssembledPrimitive> triangles;
     for (int count = 0; count < (reach < 10 ? 12 : 4); ++count) {
       // Sixteenths of a pixel put many edges through samples.
@@ -160,6 +163,28 @@ TEST_P(CoverageTest, TrianglesOfEverySizeCoverWhatTheFillRuleSays) {
     };
     EXPECT_EQ(mismatches(expected), 0) << "vertices up to " << reach << " pixels from a centre";
   }
+}
+
+TEST_P(CoverageTest, PlanesHaveTheSameBitsAsWithoutAvx2) {
+  setup_.depth_bias = {true, true, 3, 0.5f};
+  std::mt19937 random(2);
+  const auto up_to = [&](float limit) { return static_cast<float>(random() % 10000) * limit / 10000; };
+  std::vector<AssembledPrimitive> triangles(150);
+  for (AssembledPrimitive& triangle : triangles) {
+    const std::array<float, 3> box = {up_to(kSize), up_to(kSize), random() % 16 == 0 ? 80.0f : 12.0f};
+    for (uint16_t& vertex : triangle.vertices) {
+      const std::array<float, 4> offsets = {up_to(box[2]), up_to(box[2]), up_to(1), 1 + up_to(5)};
+      Clip clip = at(box[0] + offsets[0], box[1] + offsets[1]);
+      clip[2] = offsets[2];
+      for (float& coordinate : clip) coordinate *= offsets[3];
+      vertex = add_vertex(clip);
+    }
+  }
+  draw(triangles);
+  const std::vector<Hit> first = hits_;
+  scanner_ = std::make_unique<Scanner>(InstructionSet::sse2);
+  draw(triangles);
+  EXPECT_TRUE(hits_ == first);
 }
 
 TEST_P(CoverageTest, AFanThatNeedsClippingCoversEachSampleOnce) {
