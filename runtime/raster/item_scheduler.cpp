@@ -1,61 +1,64 @@
 #include "runtime/raster/item_scheduler.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace tachylite::runtime::raster {
 namespace {
 
 constexpr uint32_t kGroup = abi::kItemsPerGroup;
+static_assert(kGroup == 4);
+constexpr abi::FragmentItem kPadding{.block = abi::kSpareBlock};
 
-/// One primitive's blocks rise, which makes this cheap test of being distinct pass for all but the smallest.
-bool blocks_rise(const abi::FragmentItem* items) {
-  static_assert(kGroup == 4);
-  return (items[0].block < items[1].block) & (items[1].block < items[2].block) & (items[2].block < items[3].block);
+bool have_distinct_blocks(const abi::FragmentItem* items) {
+  const std::array<uint32_t, kGroup> blocks = {items[0].block, items[1].block, items[2].block, items[3].block};
+  const auto [a, b, c, d] = blocks;
+  // One primitive's blocks rise, so the first test nearly always settles it.
+  return (a < b && b < c && c < d) || (a != b && a != c && a != d && b != c && b != d && c != d);
 }
 
 }  // namespace
 
-std::span<const abi::FragmentItem> ItemScheduler::schedule(std::span<const abi::FragmentItem> items) {
-  if (sizes_.size() < items.size()) {
-    scheduled_.resize((items.size() + 1) * kGroup);
-    sizes_.resize(items.size());
-  }
-  std::memset(sizes_.data(), 0, items.size());
-  abi::FragmentItem* const scheduled = scheduled_.data();
-  uint8_t* const sizes = sizes_.data();
-  const uint64_t base = first_group_;
+std::span<const abi::FragmentItem> ItemScheduler::schedule(abi::FragmentItem* items, uint32_t count) {
+  uint32_t settled = 0;
+  while (count - settled >= kGroup && have_distinct_blocks(items + settled)) settled += kGroup;
+  return {items, settled + rearrange(items + settled, count - settled)};
+}
 
-  // An item skips a group only for sharing a block with it, so no group is fuller than the one before: those below
-  // `full` are full, and all others have room.
-  uint64_t full = 0;
-  uint64_t started = 0;
-  const abi::FragmentItem* item = items.data();
-  const abi::FragmentItem* const end = item + items.size();
-  while (item != end) {
-    if (full == started) {
-      for (; end - item >= kGroup && blocks_rise(item); item += kGroup, ++full) {
-        std::memcpy(scheduled + full * kGroup, item, kGroup * sizeof *item);
-      }
-      started = full;
-    }
-    // Going on for a while, whether or not the gaps close, keeps the branches predictable among small triangles.
-    for (const abi::FragmentItem* stop = item + std::min<ptrdiff_t>(end - item, 4 * kGroup); item != stop; ++item) {
-      uint64_t& earliest = earliest_[item->block];
-      const uint64_t group = std::max(earliest, base + full) - base;
-      const uint32_t place = sizes[group]++;
-      scheduled[group * kGroup + place] = *item;
-      earliest = base + group + 1;
-      full += place == kGroup - 1;
-      started = std::max(started, group + 1);
-    }
+uint32_t ItemScheduler::rearrange(abi::FragmentItem* items, uint32_t count) {
+  given_.assign(items, items + count);
+  if (places_.size() < count) places_.resize(count);
+  const abi::FragmentItem* const given = given_.data();
+  uint32_t* const places = places_.data();
+  const int64_t base = first_place_;
+
+  // An item skips a group only for sharing a block with it, so no group is fuller than the one before: those before
+  // `open` are full and all others have room. `sizes` has four bits for each of these, as many as a group has places.
+  int64_t open = base;
+  uint64_t sizes = 0;
+  const auto close_group = [&] {
+    abi::FragmentItem* group = items + (open - base);
+    std::fill(group + (sizes & 15), group + kGroup, kPadding);
+    sizes >>= kGroup;
+    open += kGroup;
+  };
+  for (uint32_t i = 0; i < count; ++i) {
+    if (sizes >> 60 != 0) [[unlikely]]
+      close_group();
+    int64_t& earliest = earliest_[given[i].block];
+    const int64_t group = std::max(earliest, open);
+    const int64_t shift = group - open;
+    earliest = group + kGroup;
+    places[i] = static_cast<uint32_t>(group - base + (sizes >> shift & 15));
+    sizes += uint64_t{1} << shift;
+    const uint64_t filled = sizes & kGroup;
+    sizes >>= filled;
+    open += static_cast<int64_t>(filled);
   }
-  for (uint64_t group = full; group < started; ++group) {
-    std::fill(scheduled + group * kGroup + sizes[group], scheduled + (group + 1) * kGroup,
-              abi::FragmentItem{.block = abi::kSpareBlock});
-  }
-  first_group_ += started;
-  return {scheduled, started * kGroup};
+  // A loop of its own, or the loads above would wait to learn these stores' addresses.
+  for (uint32_t i = 0; i < count; ++i) items[places[i]] = given[i];
+  while (sizes != 0) close_group();
+  first_place_ = open;
+  return static_cast<uint32_t>(open - base);
 }
 
 }  // namespace tachylite::runtime::raster

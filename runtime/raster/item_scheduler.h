@@ -14,16 +14,18 @@ namespace tachylite::runtime::raster {
 /// keep their order.
 class ItemScheduler {
  public:
-  /// The result is padded to whole groups, and valid until the next call.
-  std::span<const abi::FragmentItem> schedule(std::span<const abi::FragmentItem> items);
+  /// Rearranges the first `count` items and pads them to whole groups. There must be room for a group for each.
+  std::span<const abi::FragmentItem> schedule(abi::FragmentItem* items, uint32_t count);
 
  private:
-  std::vector<abi::FragmentItem> scheduled_;
-  /// For each group, its items so far.
-  std::vector<uint8_t> sizes_;
-  /// For each block, the first group that may hold it. Groups are numbered on from call to call, to save clearing this.
-  std::array<uint64_t, abi::kTileBlocks> earliest_{};
-  uint64_t first_group_ = 0;
+  /// Returns the new count.
+  uint32_t rearrange(abi::FragmentItem* items, uint32_t count);
+
+  std::vector<abi::FragmentItem> given_;
+  std::vector<uint32_t> places_;
+  /// For each block, the first place that may hold it. Places are numbered on from call to call, to save clearing this.
+  std::array<int64_t, abi::kTileBlocks> earliest_{};
+  int64_t first_place_ = 0;
 };
 
 }  // namespace tachylite::runtime::raster

@@ -35,9 +35,10 @@ struct ScanBatch {
   }
 
   abi::Primitives primitives;
-  std::array<abi::FragmentItem, kItemLimit + kItemOverrun> items;
   uint32_t item_count = 0;
   uint32_t primitive_count = 0;
+  /// With the room that the scheduler needs.
+  std::array<abi::FragmentItem, size_t{kItemLimit + kItemOverrun} * abi::kItemsPerGroup> items;
 };
 
 /// Scan conversion in one tile: it turns bin entries into a batch.
@@ -49,7 +50,7 @@ class Scanner {
   const BinEntry* scan(const Run& run, const BinEntry* entry, const Bounds& tile);
 
   bool full() const { return batch_.full(); }
-  std::span<const abi::FragmentItem> items() const { return {batch_.items.data(), batch_.item_count}; }
+  std::span<abi::FragmentItem> items() { return {batch_.items.data(), batch_.item_count}; }
   const abi::Primitives& primitives() const { return batch_.primitives; }
   void clear() { batch_.item_count = batch_.primitive_count = 0; }
 

@@ -51,7 +51,8 @@ void TileThread::shade(Worker& worker) {
   const Command& command = *run_->command;
   const DrawSetup& setup = *command.setup;
   const ViewportLimits& limits = setup.limits[run_->viewport_index];
-  const std::span<const abi::FragmentItem> items = scheduler_.schedule(scanner_.items());
+  const std::span<const abi::FragmentItem> items =
+      scheduler_.schedule(scanner_.items().data(), scanner_.items().size());
   const auto invocations = static_cast<uint32_t>(items.size() * abi::kBlockPixels);
 
   buffer_.use(setup.attachments_used, setup.attachments_written);

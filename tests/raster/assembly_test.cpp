@@ -128,7 +128,9 @@ TEST(ItemSchedulerTest, NoGroupHasABlockTwiceAndEachBlockKeepsItsOrder) {
       given[items[i].block].push_back(items[i].coverage);
     }
 
-    const std::span<const abi::FragmentItem> scheduled = scheduler.schedule(items);
+    const size_t count = items.size();
+    items.resize(count * abi::kItemsPerGroup);
+    const std::span<const abi::FragmentItem> scheduled = scheduler.schedule(items.data(), count);
     ASSERT_EQ(scheduled.size() % abi::kItemsPerGroup, 0u);
     std::map<uint32_t, std::vector<uint64_t>> run;
     std::set<std::pair<size_t, uint32_t>> seen;
