@@ -26,12 +26,13 @@ std::vector<std::string> split_at_commas(std::string_view text) {
   return items;
 }
 
-/// A switch, or (where its name ends in "=PASS") a list that each mention adds to.
+/// A switch, a list of passes that each mention adds to, or a choice of number.
 struct DebugFlag {
   std::string_view name;
   std::string_view meaning;
   bool DebugSettings::* enabled = nullptr;
   std::vector<std::string> DebugSettings::* passes = nullptr;
+  uint32_t DebugSettings::* number = nullptr;
 };
 
 constexpr auto kDebugFlags = std::to_array<DebugFlag>({
@@ -45,12 +46,17 @@ constexpr auto kDebugFlags = std::to_array<DebugFlag>({
     {"generic-images", "Specialises no shader on the images and samplers bound", &DebugSettings::generic_images},
     {"print=PASS", "Prints the IR after that pass, or after `all`", nullptr, &DebugSettings::print_after},
     {"skip=PASS", "Leaves that pass out", nullptr, &DebugSettings::skip},
+    {"batch=1", "Runs one subgroup at a time on the host", nullptr, nullptr, &DebugSettings::batch_subgroups},
+    {"batch=2", "Interleaves two subgroups in every kernel", nullptr, nullptr, &DebugSettings::batch_subgroups},
+    {"batch=4", "Interleaves four", nullptr, nullptr, &DebugSettings::batch_subgroups},
 });
 
 bool apply_debug_flag(const DebugFlag& flag, const std::string& item, DebugSettings& debug) {
-  if (flag.enabled != nullptr) {
-    if (item == flag.name) debug.*flag.enabled = true;
-    return item == flag.name;
+  if (flag.passes == nullptr) {
+    if (item != flag.name) return false;
+    if (flag.enabled != nullptr) debug.*flag.enabled = true;
+    if (flag.number != nullptr) debug.*flag.number = item.back() - '0';
+    return true;
   }
   const std::string_view prefix = flag.name.substr(0, flag.name.find('=') + 1);
   if (!item.starts_with(prefix)) return false;

@@ -22,6 +22,8 @@ struct DebugSettings {
   /// The passes to print the shader after; "all" stands for every one.
   std::vector<std::string> print_after;
   std::vector<std::string> skip;
+  /// The subgroups that the host runs interleaved; 0 lets each kernel choose.
+  uint32_t batch_subgroups = 0;
 };
 
 /// The TACHYLITE_* environment variables.

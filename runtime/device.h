@@ -27,6 +27,7 @@ struct Target {
   std::unique_ptr<Executor> (*make_executor)(Device& device);
 };
 
+std::span<const Target> all_targets();
 /// Throws an Error that lists the valid names.
 const Target& find_target(std::string_view name);
 

@@ -1,0 +1,88 @@
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/Transforms/Scalar.h>
+#include <llvm/Transforms/Utils.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "compiler/backends/host/jit/emitter.h"
+
+namespace tachylite::host {
+namespace {
+
+constexpr const char* kTriple = "x86_64-unknown-linux-gnu";
+
+const llvm::Target& x86_target() {
+  static const llvm::Target* const kTarget = [] {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+    std::string problem;
+    const llvm::Target* target = llvm::TargetRegistry::lookupTarget(kTriple, problem);
+    if (target == nullptr) fail("LLVM has no x86-64 target: {}", problem);
+    return target;
+  }();
+  return *kTarget;
+}
+
+std::unique_ptr<llvm::TargetMachine> make_machine(const Cpu& cpu) {
+  std::string features;
+  for (const std::string& feature : cpu.features) features += feature + ",";
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  return std::unique_ptr<llvm::TargetMachine>(x86_target().createTargetMachine(
+      kTriple, cpu.name, features, options, llvm::Reloc::PIC_, llvm::CodeModel::Small, llvm::CodeGenOptLevel::Less));
+}
+
+}  // namespace
+
+Cpu Cpu::host() {
+  Cpu cpu{llvm::sys::getHostCPUName().str()};
+  // A virtual machine may name a CPU and hide some of its features, so the absent ones are listed too.
+  for (const auto& feature : llvm::sys::getHostCPUFeatures()) {
+    cpu.features.push_back((feature.getValue() ? "+" : "-") + feature.getKey().str());
+  }
+  std::ranges::sort(cpu.features);
+  return cpu;
+}
+
+bool Cpu::has(std::string_view feature) const {
+  return std::ranges::find(features, "+" + std::string(feature)) != features.end();
+}
+
+std::string generate_code(const VectorKernel& kernel, const Cpu& cpu, CodeForm form) {
+  const std::unique_ptr<llvm::TargetMachine> machine = make_machine(cpu);
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(true);
+  llvm::Module module("kernel", context);
+  module.setTargetTriple(kTriple);
+  module.setDataLayout(machine->createDataLayout());
+  const llvm::Function& function = Emitter(kernel, cpu, module).run();
+
+  llvm::SmallString<0> text;
+  llvm::raw_svector_ostream stream(text);
+  // LLVM would end the process on malformed IR; this ends only the compilation.
+  if (llvm::verifyFunction(function, &stream)) fail("the host back end made bad LLVM IR: {}", std::string(text));
+
+  // Our own passes have done the optimising. These tidy up after the emitter.
+  llvm::legacy::PassManager passes;
+  passes.add(llvm::createPromoteMemoryToRegisterPass());
+  passes.add(llvm::createEarlyCSEPass());
+  passes.add(llvm::createDeadCodeEliminationPass());
+  if (form != CodeForm::llvm_ir) {
+    const auto file_type = form == CodeForm::object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile;
+    if (machine->addPassesToEmitFile(passes, stream, nullptr, file_type)) fail("LLVM cannot emit code for {}", cpu.name);
+  }
+  passes.run(module);
+  if (form == CodeForm::llvm_ir) module.print(stream, nullptr);
+  return std::string(text);
+}
+
+}  // namespace tachylite::host

@@ -1,0 +1,189 @@
+#include "runtime/host/executor.h"
+
+#include <chrono>
+#include <mutex>
+
+#include "base/bits.h"
+#include "base/log.h"
+#include "base/task_thread.h"
+#include "compiler/backends/host/interpreter.h"
+#include "compiler/backends/host/machine_code.h"
+#include "compiler/backends/host/vectorize.h"
+#include "compiler/ir/ir.h"
+#include "runtime/device.h"
+#include "runtime/heap.h"
+#include "runtime/image/image_unit.h"
+
+namespace tachylite::runtime {
+namespace {
+
+// LLVM takes about as long as this many interpreted steps, and this many more for each step that it compiles.
+constexpr uint64_t kCompileCost = 300'000;
+constexpr uint64_t kCompileCostPerStep = 5'000;
+/// A guess, for a kernel that has not run yet.
+constexpr uint64_t kStepsPerLoopStep = 8;
+
+/// A kernel's vector IR and what has been made of it. A background compilation shares it, and so may outlive the
+/// kernel.
+class Code {
+ public:
+  Code(host::VectorKernel kernel, std::string name, const DebugSettings& debug)
+      : kernel_(std::move(kernel)), interpreter_(kernel_), name_(std::move(name)), debug_(debug) {}
+
+  const host::VectorKernel& kernel() const { return kernel_; }
+  const host::Interpreter& interpreter() const { return interpreter_; }
+  const std::string& name() const { return name_; }
+  /// Null until it is compiled.
+  const host::MachineCode* machine_code() const { return ready_.load(std::memory_order_acquire); }
+
+  /// A second caller waits for the first.
+  void compile(const host::Cpu& cpu) {
+    const std::lock_guard lock(mutex_);
+    if (machine_code_) return;
+    const StandardFloatMode float_mode;
+    const auto start = std::chrono::steady_clock::now();
+    machine_code_ = std::make_unique<host::MachineCode>(host::generate_code(kernel_, cpu));
+    ready_.store(machine_code_.get(), std::memory_order_release);
+    const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
+    if (debug_.timing) {
+      log_message("{}: {} steps for {} subgroups compiled in {:.1f} ms", name_, kernel_.step_count(),
+                  kernel_.batch_subgroups, taken.count());
+    }
+    if (debug_.print_llvm) {
+      write_to_log(fmt::format("; LLVM IR of {}\n{}\n{}\n", name_, generate_code(kernel_, cpu, host::CodeForm::llvm_ir),
+                               generate_code(kernel_, cpu, host::CodeForm::assembly)));
+    }
+  }
+
+ private:
+  const host::VectorKernel kernel_;
+  const host::Interpreter interpreter_;
+  const std::string name_;
+  const DebugSettings& debug_;
+  std::mutex mutex_;
+  std::unique_ptr<host::MachineCode> machine_code_;
+  std::atomic<const host::MachineCode*> ready_ = nullptr;
+};
+
+/// What a unit call needs besides the Call that the kernel sees.
+struct CallInProgress : host::Call {
+  Worker* worker = nullptr;
+  uint32_t lanes = 0;
+  std::exception_ptr error;
+};
+
+uint32_t call_unit(host::Call* call, uint32_t unit, uint64_t exchange, uint64_t lane_mask) noexcept {
+  auto& progress = *static_cast<CallInProgress*>(call);
+  if (lane_mask == 0) return 1;
+  try {
+    switch (static_cast<abi::Unit>(unit)) {
+      case abi::Unit::image: call_image_unit(*progress.worker, pointer_to<std::byte>(exchange), lane_mask, progress.lanes);
+    }
+    return 1;
+  } catch (...) {
+    progress.error = std::current_exception();
+    return 0;
+  }
+}
+
+class HostExecutor final : public Executor {
+ public:
+  explicit HostExecutor(Device& device)
+      : device_(device), options_{.subgroup_size = device.target().subgroup_size, .debug = device.settings().debug} {}
+
+  const compiler::CompilerOptions& options() const override { return options_; }
+  std::unique_ptr<Kernel> compile(std::unique_ptr<ir::Shader> kernel, std::string name) override;
+
+  Device& device() const { return device_; }
+  const host::Cpu& cpu() const { return cpu_; }
+
+  void compile_in_background(std::weak_ptr<Code> code) {
+    background_.post([this, code = std::move(code)] {
+      const std::shared_ptr<Code> wanted = code.lock();
+      try {
+        if (wanted) wanted->compile(cpu_);
+      } catch (const std::exception& error) {
+        log_message("{} stays in the interpreter: {}", wanted->name(), error.what());
+      }
+    });
+  }
+
+ private:
+  Device& device_;
+  const compiler::CompilerOptions options_;
+  const host::Cpu cpu_ = host::Cpu::host();
+  TaskThread background_;
+};
+
+/// Changes tier between calls. Both tiers run the same vector IR, so the results cannot tell.
+class HostKernel final : public Kernel {
+ public:
+  HostKernel(HostExecutor& executor, std::shared_ptr<Code> code)
+      : executor_(executor),
+        code_(std::move(code)),
+        tier_(executor.device().settings().tier),
+        step_count_(code_->kernel().step_count()),
+        compile_cost_(kCompileCost + kCompileCostPerStep * step_count_),
+        blank_call_{.constant_data = address_of(code_->kernel().constant_data.data()),
+                    .heap_address = executor.device().heap().address(),
+                    .heap_bytes = executor.device().heap().size_bytes(),
+                    .cancelled = address_of(&executor.device().cancelled()),
+                    .call_unit = call_unit} {
+    if (tier_ == Tier::jit) code_->compile(executor_.cpu());
+  }
+
+  void expect(uint64_t invocation_count) override {
+    if (tier_ != Tier::automatic || code_->machine_code() != nullptr) return;
+    const host::VectorKernel& kernel = code_->kernel();
+    const uint64_t batches = invocation_count / (uint64_t{kernel.lanes} * kernel.batch_subgroups);
+    if (batches > compile_cost_ / (step_count_ * (kernel.has_loops ? kStepsPerLoopStep : 1))) code_->compile(executor_.cpu());
+  }
+
+  void run(const abi::KernelArguments& arguments, Worker& worker) override {
+    const host::MachineCode* machine_code = code_->machine_code();
+    const size_t memory_bytes = machine_code != nullptr ? code_->kernel().memory_bytes : code_->interpreter().memory_bytes();
+    CallInProgress call{blank_call_, &worker, code_->kernel().lanes};
+    call.arguments = arguments;
+    call.memory = address_of(worker.memory(memory_bytes));
+    const host::Status status = machine_code != nullptr ? machine_code->run(call) : interpret(call);
+    if (status != host::Status::done) report(status, call);
+  }
+
+ private:
+  host::Status interpret(host::Call& call) {
+    uint64_t steps = 0;
+    const host::Status status = code_->interpreter().run(call, steps);
+    if (tier_ != Tier::automatic) return status;
+    // A kernel that has already cost a good part of its compilation is likely to go on.
+    const uint64_t mark = compile_cost_ / 4;
+    const uint64_t before = steps_interpreted_.fetch_add(steps, std::memory_order_relaxed);
+    if (before < mark && before + steps >= mark) executor_.compile_in_background(code_);
+    return status;
+  }
+
+  [[noreturn]] void report(host::Status status, const CallInProgress& call) const {
+    if (status == host::Status::unit_failed) std::rethrow_exception(call.error);
+    if (status == host::Status::cancelled) throw DeviceFault(fmt::format("{} was cancelled", code_->name()));
+    throw DeviceFault(fmt::format("{} accessed address {:#x}, which is not device memory", code_->name(), call.fault_address));
+  }
+
+  HostExecutor& executor_;
+  const std::shared_ptr<Code> code_;
+  const Tier tier_;
+  const uint64_t step_count_;
+  const uint64_t compile_cost_;
+  const host::Call blank_call_;
+  std::atomic<uint64_t> steps_interpreted_ = 0;
+};
+
+std::unique_ptr<Kernel> HostExecutor::compile(std::unique_ptr<ir::Shader> kernel, std::string name) {
+  host::VectorKernel vectorized = host::vectorize(*kernel, options_);
+  if (options_.debug.print_vector_ir) write_to_log(fmt::format("; vector IR of {}\n{}\n", name, host::print(vectorized)));
+  return std::make_unique<HostKernel>(*this, std::make_shared<Code>(std::move(vectorized), std::move(name), options_.debug));
+}
+
+}  // namespace
+
+std::unique_ptr<Executor> make_host_executor(Device& device) { return std::make_unique<HostExecutor>(device); }
+
+}  // namespace tachylite::runtime

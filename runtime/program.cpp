@@ -1,0 +1,64 @@
+#include "runtime/program.h"
+
+#include <cstring>
+
+#include "base/bits.h"
+#include "compiler/ir/clone.h"
+#include "compiler/library/images.h"
+
+namespace tachylite::runtime {
+namespace {
+
+/// Past this many specialised kernels, or this many descriptors to read at each draw, a shader uses the image unit.
+constexpr uint32_t kMaxSpecializedKernels = 32;
+constexpr size_t kMaxImageSlots = 96;
+constexpr size_t kMaxStateBytes = 1024;
+
+}  // namespace
+
+struct Program::Variants {
+  std::vector<library::ImageSlot> image_slots;
+  /// By state alone, or by the images' keys and then the state.
+  KernelCache general;
+  KernelCache specialized;
+  std::atomic<uint32_t> specialized_count = 0;
+};
+
+Program::Program(Device& device, std::shared_ptr<const ir::Shader> shader, std::string name)
+    : device_(device), shader_(std::move(shader)), name_(std::move(name)), variants_(std::make_unique<Variants>()) {
+  if (!device.settings().debug.generic_images) variants_->image_slots = library::image_slots(*shader_);
+  if (variants_->image_slots.size() > kMaxImageSlots) variants_->image_slots.clear();
+}
+
+Program::~Program() = default;
+
+const ir::ShaderInfo& Program::info() const { return shader_->info; }
+
+Kernel& Program::find_kernel(std::string_view state, const abi::ShaderResources& resources,
+                             const std::function<void(ir::Shader&)>& lower_stage) {
+  const auto compile = [&](std::span<const uint64_t> image_keys) {
+    std::unique_ptr<ir::Shader> kernel = ir::clone(*shader_);
+    lower_stage(*kernel);
+    library::lower_images(*kernel, image_keys);
+    return device_.compile(std::move(kernel), name_);
+  };
+
+  const std::vector<library::ImageSlot>& slots = variants_->image_slots;
+  if (!slots.empty() && state.size() <= kMaxStateBytes) {
+    std::array<uint64_t, kMaxImageSlots + kMaxStateBytes / sizeof(uint64_t)> words;
+    for (size_t index = 0; index < slots.size(); ++index) {
+      words[index] = *pointer_to<const uint64_t>(resources.sets[slots[index].set] + slots[index].offset_bytes);
+    }
+    std::memcpy(&words[slots.size()], state.data(), state.size());
+    const std::string_view key(reinterpret_cast<const char*>(words.data()), slots.size() * sizeof(uint64_t) + state.size());
+    if (Kernel* kernel = variants_->specialized.find(key)) return *kernel;
+    if (variants_->specialized_count < kMaxSpecializedKernels) {
+      ++variants_->specialized_count;
+      return variants_->specialized.insert(key, compile({words.data(), slots.size()}));
+    }
+  }
+  if (Kernel* kernel = variants_->general.find(state)) return *kernel;
+  return variants_->general.insert(state, compile({}));
+}
+
+}  // namespace tachylite::runtime
