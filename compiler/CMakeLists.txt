@@ -10,3 +10,4 @@ add_custom_command(
   DEPENDS spirv/generate.py ${SPIRV_GRAMMAR_DIR}/spirv.core.grammar.json
   COMMENT "Generating the SPIR-V tables")
 target_sources(tachylite_compiler PRIVATE ${grammar_tables})
+add_subdirectory(backends/host)

@@ -28,6 +28,8 @@ struct DivergenceAssumptions {
   bool one_primitive = false;
   bool one_patch_in_control = false;
   bool one_patch_in_evaluation = false;
+  /// False where several subgroups run as one, so that what each agrees on may still differ between lanes.
+  bool subgroups_run_alone = true;
 };
 
 /// Where a fragment's position and layer come from: these input locations, or else the system values.
@@ -72,15 +74,6 @@ struct Int64Lowering {
   bool shift = false;
   /// Counting, finding and reversing bits.
   bool bit_scan = false;
-/// What a target's way of running invocations lets the divergence analysis take for uniform.
-struct DivergenceAssumptions {
-  bool uniform_view_index = true;
-  /// Flat inputs and the primitive's built-ins are then uniform.
-  bool one_primitive_per_subgroup = false;
-  bool one_patch_per_control_subgroup = false;
-  bool one_patch_per_evaluation_subgroup = false;
-  /// False where several subgroups run as one, so that what each agrees on may still differ between lanes.
-  bool subgroups_run_alone = true;
 };
 
 /// All that the shared passes know of a target.

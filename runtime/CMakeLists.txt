@@ -1,1 +1,1 @@
-tachylite_library(runtime FOLDERS . host image queue raster LINKS tachylite_abi)
+tachylite_library(runtime FOLDERS . host image queue raster LINKS tachylite_host)

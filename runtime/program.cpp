@@ -50,7 +50,8 @@ Kernel& Program::find_kernel(std::string_view state, const abi::ShaderResources&
       words[index] = *pointer_to<const uint64_t>(resources.sets[slots[index].set] + slots[index].offset_bytes);
     }
     std::memcpy(&words[slots.size()], state.data(), state.size());
-    const std::string_view key(reinterpret_cast<const char*>(words.data()), slots.size() * sizeof(uint64_t) + state.size());
+    const std::string_view key(reinterpret_cast<const char*>(words.data()),
+                               slots.size() * sizeof(uint64_t) + state.size());
     if (Kernel* kernel = variants_->specialized.find(key)) return *kernel;
     if (variants_->specialized_count < kMaxSpecializedKernels) {
       ++variants_->specialized_count;

@@ -92,7 +92,8 @@ LanePattern Affine::derive(const ir::Instruction& instruction) const {
   const auto is_flat = [&](const ir::Value* value) { return (*this)[*value].is_flat(); };
   if (is_subgroup_uniform(instruction)) return kFlat;
   switch (instruction.op()) {
-    case Op::const_: return pattern(Certainty::exact, 0, std::countr_zero(instruction.result()->constant().value_or(1)));
+    case Op::const_:
+      return pattern(Certainty::exact, 0, std::countr_zero(instruction.result()->constant().value_or(1)));
     case Op::invocation_index: return pattern(Certainty::exact, 1, std::countr_zero(subgroup_size_));
     case Op::shuffle: return is_flat(operands[0]) || is_flat(operands[1]) ? kFlat : kUnknown;
     case Op::extract:
@@ -119,7 +120,8 @@ LanePattern Affine::derive_integer(const ir::Instruction& instruction) const {
     return instruction.op() == Op::mov ? a : instruction.op() == Op::ineg ? scaled(a, UINT32_MAX) : kUnknown;
   }
   // Put any constant second, and otherwise whatever is flat.
-  const bool swap = instruction.has(ir::Property::Commutes) && !operands[1]->constant() && (*this)[*operands[0]].is_flat();
+  const bool swap =
+      instruction.has(ir::Property::Commutes) && !operands[1]->constant() && (*this)[*operands[0]].is_flat();
   const LanePattern& a = (*this)[*operands[swap ? 1 : 0]];
   const LanePattern& b = (*this)[*operands[swap ? 0 : 1]];
   const std::optional<uint64_t> constant = operands[swap ? 0 : 1]->constant();
@@ -139,7 +141,8 @@ LanePattern Affine::derive_integer(const ir::Instruction& instruction) const {
       if (block == 0 || !b.is_flat() || (uint64_t{1} << b.zero_bits) < block) return kUnknown;
       return pattern(Certainty::exact, a.stride, common_zero_bits);
     case Op::iand: {
-      if (block == 0 || !constant) return a.is_flat() && b.is_flat() ? pattern(certainty, 0, b.zero_bits) : clamped(a, b);
+      if (block == 0 || !constant)
+        return a.is_flat() && b.is_flat() ? pattern(certainty, 0, b.zero_bits) : clamped(a, b);
       const uint64_t lane_bits = block - a.stride;
       const unsigned zero_bits = std::max(a.zero_bits, b.zero_bits);
       if ((*constant & lane_bits) == lane_bits) return pattern(Certainty::exact, a.stride, zero_bits);

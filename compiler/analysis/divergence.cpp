@@ -93,9 +93,9 @@ void Divergence::visit_jump(const ir::Instruction& jump) {
 
 bool Divergence::has_one_primitive() const {
   switch (stage_) {
-    case ir::Stage::fragment: return assumptions_.one_primitive_per_subgroup;
-    case ir::Stage::tess_control: return assumptions_.one_patch_per_control_subgroup;
-    case ir::Stage::tess_evaluation: return assumptions_.one_patch_per_evaluation_subgroup;
+    case ir::Stage::fragment: return assumptions_.one_primitive;
+    case ir::Stage::tess_control: return assumptions_.one_patch_in_control;
+    case ir::Stage::tess_evaluation: return assumptions_.one_patch_in_evaluation;
     default: return false;
   }
 }
@@ -113,7 +113,7 @@ bool Divergence::is_uniform_builtin(Builtin builtin) const {
     case Builtin::subgroup_size:
     case Builtin::subgroup_count: return true;
     case Builtin::subgroup_id: return assumptions_.subgroups_run_alone;
-    case Builtin::view_index: return assumptions_.uniform_view_index;
+    case Builtin::view_index: return assumptions_.view_index_uniform;
     case Builtin::primitive_id:
     case Builtin::front_facing:
     case Builtin::layer:

@@ -77,7 +77,8 @@ uint32_t call_unit(host::Call* call, uint32_t unit, uint64_t exchange, uint64_t 
   if (lane_mask == 0) return 1;
   try {
     switch (static_cast<abi::Unit>(unit)) {
-      case abi::Unit::image: call_image_unit(*progress.worker, pointer_to<std::byte>(exchange), lane_mask, progress.lanes);
+      case abi::Unit::image:
+        call_image_unit(*progress.worker, pointer_to<std::byte>(exchange), lane_mask, progress.lanes);
     }
     return 1;
   } catch (...) {
@@ -136,12 +137,14 @@ class HostKernel final : public Kernel {
     if (tier_ != Tier::automatic || code_->machine_code() != nullptr) return;
     const host::VectorKernel& kernel = code_->kernel();
     const uint64_t batches = invocation_count / (uint64_t{kernel.lanes} * kernel.batch_subgroups);
-    if (batches > compile_cost_ / (step_count_ * (kernel.has_loops ? kStepsPerLoopStep : 1))) code_->compile(executor_.cpu());
+    if (batches > compile_cost_ / (step_count_ * (kernel.has_loops ? kStepsPerLoopStep : 1)))
+      code_->compile(executor_.cpu());
   }
 
   void run(const abi::KernelArguments& arguments, Worker& worker) override {
     const host::MachineCode* machine_code = code_->machine_code();
-    const size_t memory_bytes = machine_code != nullptr ? code_->kernel().memory_bytes : code_->interpreter().memory_bytes();
+    const size_t memory_bytes =
+        machine_code != nullptr ? code_->kernel().memory_bytes : code_->interpreter().memory_bytes();
     CallInProgress call{blank_call_, &worker, code_->kernel().lanes};
     call.arguments = arguments;
     call.memory = address_of(worker.memory(memory_bytes));
@@ -164,7 +167,8 @@ class HostKernel final : public Kernel {
   [[noreturn]] void report(host::Status status, const CallInProgress& call) const {
     if (status == host::Status::unit_failed) std::rethrow_exception(call.error);
     if (status == host::Status::cancelled) throw DeviceFault(fmt::format("{} was cancelled", code_->name()));
-    throw DeviceFault(fmt::format("{} accessed address {:#x}, which is not device memory", code_->name(), call.fault_address));
+    throw DeviceFault(
+        fmt::format("{} accessed address {:#x}, which is not device memory", code_->name(), call.fault_address));
   }
 
   HostExecutor& executor_;
@@ -178,8 +182,10 @@ class HostKernel final : public Kernel {
 
 std::unique_ptr<Kernel> HostExecutor::compile(std::unique_ptr<ir::Shader> kernel, std::string name) {
   host::VectorKernel vectorized = host::vectorize(*kernel, options_);
-  if (options_.debug.print_vector_ir) write_to_log(fmt::format("; vector IR of {}\n{}\n", name, host::print(vectorized)));
-  return std::make_unique<HostKernel>(*this, std::make_shared<Code>(std::move(vectorized), std::move(name), options_.debug));
+  if (options_.debug.print_vector_ir)
+    write_to_log(fmt::format("; vector IR of {}\n{}\n", name, host::print(vectorized)));
+  return std::make_unique<HostKernel>(*this,
+                                      std::make_shared<Code>(std::move(vectorized), std::move(name), options_.debug));
 }
 
 }  // namespace

@@ -27,7 +27,8 @@ uint32_t choose_batch_subgroups(const ir::Shader& kernel, const compiler::Compil
   bool repeats = false;
   ir::for_each_instruction(kernel, [&](const ir::Instruction& instruction) {
     if (instruction.has(ir::Property::Alu)) ++size;
-    if (ir::memory_access(instruction) && !instruction.attributes.has(ir::Attribute::any_lane)) access_size += kAccessSize;
+    if (ir::memory_access(instruction) && !instruction.attributes.has(ir::Attribute::any_lane))
+      access_size += kAccessSize;
     repeats |= instruction.op() == ir::Op::loop || instruction.op() == ir::Op::barrier;
   });
   // Straight code that mostly moves memory overlaps well enough by itself.

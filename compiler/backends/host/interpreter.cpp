@@ -120,7 +120,8 @@ class Execution {
     const Address& address = step.address;
     const unsigned components = step.component_count();
     std::array<Lanes, ir::kMaxComponents> data{};
-    for (unsigned component = 0; component < components; ++component) data[component] = lanes_of(step.data()[component]);
+    for (unsigned component = 0; component < components; ++component)
+      data[component] = lanes_of(step.data()[component]);
     const unsigned bytes = data[0].bytes;
     const bool is_vector = data[0].stride != 0;
     const Lanes base = lanes_of(address.base);
@@ -129,8 +130,9 @@ class Execution {
 
     for (unsigned lane = 0; lane < (is_vector ? kernel_.lanes : 1); ++lane) {
       const uint64_t offset = static_cast<uint32_t>(offsets[lane] + uint64_t{lane} * address.stride);
-      const bool is_active = (is_vector ? mask >> lane & 1 : mask) != 0 &&
-                             (address.size == Reg::none || offset + uint64_t{bytes} * components <= get(address.size, lane));
+      const bool is_active =
+          (is_vector ? mask >> lane & 1 : mask) != 0 &&
+          (address.size == Reg::none || offset + uint64_t{bytes} * components <= get(address.size, lane));
       std::byte* where = pointer_to<std::byte>(base[lane] + offset + address.displacement);
       if (step.opcode == Opcode::atomic) {
         data[0].set(lane, is_active ? update(step, where, lane) : 0);
@@ -182,7 +184,10 @@ Interpreter::Interpreter(const VectorKernel& kernel) : kernel_(kernel), offsets_
         function = ir::alu_function(step.op, kernel[step.sources[ir::typed_source(step.op)]].type, result.type);
         if (function == nullptr) fail("{} reached the back end with operands of the wrong type", ir::name_of(step.op));
       }
-      code_.push_back({&step, function, result.is_vector ? kernel.lanes : 1, offset_of(step.results[0]),
+      code_.push_back({&step,
+                       function,
+                       result.is_vector ? kernel.lanes : 1,
+                       offset_of(step.results[0]),
                        {offset_of(step.sources[0]), offset_of(step.sources[1]), offset_of(step.sources[2])}});
     }
   }

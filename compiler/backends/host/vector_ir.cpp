@@ -10,9 +10,9 @@
 namespace tachylite::host {
 namespace {
 
-constexpr std::string_view kOpcodeNames[] = {"alu",   "splat",     "lane", "shuffle", "mask_bits",
-                                             "load",  "store",     "atomic", "fence", "call_unit",
-                                             "jump",  "branch",    "table", "finish", "barrier"};
+constexpr std::string_view kOpcodeNames[] = {"alu",  "splat",  "lane",   "shuffle", "mask_bits",
+                                             "load", "store",  "atomic", "fence",   "call_unit",
+                                             "jump", "branch", "table",  "finish",  "barrier"};
 
 std::string spell(const VectorKernel& kernel, Reg reg) {
   if (reg == Reg::call || reg == Reg::memory) return reg == Reg::call ? "call" : "memory";

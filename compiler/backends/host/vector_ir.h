@@ -102,8 +102,8 @@ struct Step {
 
   template <typename Visit>
   void for_each_source(Visit visit) const {
-    for (const Reg source : {sources[0], sources[1], sources[2], sources[3], address.base, address.offset, address.size,
-                             address.mask}) {
+    for (const Reg source :
+         {sources[0], sources[1], sources[2], sources[3], address.base, address.offset, address.size, address.mask}) {
       if (source != Reg::none) visit(source);
     }
   }

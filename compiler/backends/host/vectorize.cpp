@@ -79,9 +79,9 @@ void Vectorizer::run() {
                         .end = batch_end_,
                         .first_invocation = first_invocation_,
                         .frame = frame_,
-                        .invocation_count = fixed_count != 0
-                                                ? b_.u32(fixed_count)
-                                                : call_field(offsetof(abi::KernelArguments, invocation_count), ir::kU32),
+                        .invocation_count =
+                            fixed_count != 0 ? b_.u32(fixed_count)
+                                             : call_field(offsetof(abi::KernelArguments, invocation_count), ir::kU32),
                         .frames_start = plan_.frames_start,
                         .scratch_bytes = plan_.scratch_bytes * lanes_ * groups_});
 }

@@ -29,9 +29,8 @@ bool is_cheaper_than_a_test(const ir::Region& region) {
 
 /// Whether the loop goes round only from its very end, where no lane can be waiting anywhere within it.
 bool continues_only_at_end(const ir::Instruction& loop) {
-  return std::ranges::all_of(loop.jumps(), [&](const ir::Instruction* jump) {
-    return jump->op() == Op::exit || jump == loop.body().last();
-  });
+  return std::ranges::all_of(
+      loop.jumps(), [&](const ir::Instruction* jump) { return jump->op() == Op::exit || jump == loop.body().last(); });
 }
 
 }  // namespace

@@ -118,7 +118,8 @@ void Vectorizer::emit_access(const ir::Instruction& instruction, const ir::Memor
     if (is_uniform || (is_scalar && groups_ == 1)) step.address.mask = Reg::none;
     for (unsigned component = 0; component < type.components; ++component) {
       if (access.action != Action::load) {
-        step.sources[component] = is_scalar ? held(access.value, group, component) : vector(access.value, group, component);
+        step.sources[component] =
+            is_scalar ? held(access.value, group, component) : vector(access.value, group, component);
       }
       if (access.action == Action::store) continue;
       step.results[component] = b_.new_register(type, !is_scalar);
@@ -134,7 +135,8 @@ void Vectorizer::emit_access(const ir::Instruction& instruction, const ir::Memor
   }
 }
 
-// A subgroup's scratch memory has its lanes interleaved, scalar by scalar, so that an index they agree on is one vector.
+// A subgroup's scratch memory has its lanes interleaved, scalar by scalar, so that an index they agree on is one
+// vector.
 void Vectorizer::emit_scratch_access(const ir::Instruction& instruction, const ir::MemoryAccess& access) {
   const ir::Type type = data_type(instruction, access);
   const uint32_t scalar_bytes = type.scalar_bytes();

@@ -52,7 +52,8 @@ Reg Vectorizer::subgroup_operation(const ir::Instruction& instruction, uint32_t 
     case Op::vote_all: return b_.alu(Op::inot, b_.any(active(b_.alu(Op::inot, source()), group)));
     case Op::any_in_batch: {
       Batch condition{};
-      for (uint32_t each = 0; each < groups_; ++each) condition[each] = active(lanes(instruction.operand(0), each), each);
+      for (uint32_t each = 0; each < groups_; ++each)
+        condition[each] = active(lanes(instruction.operand(0), each), each);
       return any_of(condition);
     }
     case Op::read_first: {
@@ -66,7 +67,8 @@ Reg Vectorizer::subgroup_operation(const ir::Instruction& instruction, uint32_t 
     case Op::quad_swizzle: {
       const uint32_t pattern = instruction.attributes.get(Attribute::pattern);
       const Reg from = source();
-      return read(from, b_.for_lanes(ir::kU32, [&](uint32_t lane) { return (lane & ~3u) | (pattern >> lane % 4 * 2 & 3); }));
+      return read(from,
+                  b_.for_lanes(ir::kU32, [&](uint32_t lane) { return (lane & ~3u) | (pattern >> lane % 4 * 2 & 3); }));
     }
     case Op::reduce:
     case Op::inclusive_scan:

@@ -134,7 +134,8 @@ llvm::Value* Emitter::to_int32_or_lowest(Value* a, bool rounds) {
   }
   llvm::Type* type = a->getType()->getWithNewType(b_.getInt32Ty());
   if (rounds) a = b_.CreateUnaryIntrinsic(intrinsic::nearbyint, a);
-  Value* fits = b_.CreateFCmpOLT(b_.CreateUnaryIntrinsic(intrinsic::fabs, a), llvm::ConstantFP::get(a->getType(), 0x1p31));
+  Value* fits =
+      b_.CreateFCmpOLT(b_.CreateUnaryIntrinsic(intrinsic::fabs, a), llvm::ConstantFP::get(a->getType(), 0x1p31));
   return b_.CreateSelect(fits, b_.CreateFPToSI(a, type), lowest_integer(type));
 }
 

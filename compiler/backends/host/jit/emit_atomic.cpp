@@ -40,7 +40,8 @@ llvm::Value* Emitter::update_lane(const Access& access, Value* pointer, Value* o
   if (access.address.exclusive) {
     Value* old = b_.CreateAlignedLoad(access.element, pointer, llvm::Align());
     Value* stored = updated(old);
-    if (comparator != nullptr) stored = b_.CreateSelect(b_.CreateICmpEQ(b_.CreateBitCast(old, word), comparator), stored, old);
+    if (comparator != nullptr)
+      stored = b_.CreateSelect(b_.CreateICmpEQ(b_.CreateBitCast(old, word), comparator), stored, old);
     b_.CreateAlignedStore(stored, pointer, llvm::Align());
     return old;
   }
@@ -51,7 +52,8 @@ llvm::Value* Emitter::update_lane(const Access& access, Value* pointer, Value* o
     return b_.CreateAtomicCmpXchg(pointer, expected, b_.CreateBitCast(desired, word), align, kOrder,
                                   llvm::AtomicOrdering::Acquire);
   };
-  if (comparator != nullptr) return b_.CreateBitCast(b_.CreateExtractValue(exchange(comparator, operand), 0), access.element);
+  if (comparator != nullptr)
+    return b_.CreateBitCast(b_.CreateExtractValue(exchange(comparator, operand), 0), access.element);
 
   llvm::BasicBlock* attempt = new_block();
   llvm::BasicBlock* done = new_block();
@@ -118,7 +120,8 @@ llvm::Value* Emitter::emit_atomic(const Access& access) {
   b_.SetInsertPoint(each_lane);
   llvm::PHINode* remaining = b_.CreatePHI(all_lanes->getType(), 2);
   remaining->addIncoming(all_lanes, before);
-  Value* lane = b_.CreateZExt(b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, remaining, b_.getTrue()), b_.getInt64Ty());
+  Value* lane =
+      b_.CreateZExt(b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, remaining, b_.getTrue()), b_.getInt64Ty());
   Value* old = update(b_.CreateIntToPtr(b_.CreateExtractElement(addresses, lane), b_.getPtrTy()), lane);
   b_.CreateStore(old, b_.CreateGEP(access.element, results, lane));
   Value* rest = b_.CreateAnd(remaining, b_.CreateSub(remaining, llvm::ConstantInt::get(all_lanes->getType(), 1)));

@@ -117,7 +117,8 @@ Emitter::Values Emitter::load_lanes(const Access& access, const Values& pointers
     Value* result = llvm::PoisonValue::get(result_type);
     for (unsigned lane = 0; lane < lanes_; ++lane) {
       Value* pointer = b_.CreateConstGEP1_32(access.element, pointers[lane], component);
-      result = b_.CreateInsertElement(result, b_.CreateAlignedLoad(access.element, pointer, kUnaligned, coherent), lane);
+      result =
+          b_.CreateInsertElement(result, b_.CreateAlignedLoad(access.element, pointer, kUnaligned, coherent), lane);
     }
     results.push_back(result);
   }
@@ -154,7 +155,8 @@ Emitter::Values Emitter::access_scattered(const Access& access) {
   }
   Values results = load_lanes(access, pointers);
   for (Value*& result : results) {
-    if (access.size != nullptr) result = b_.CreateSelect(valid, result, llvm::Constant::getNullValue(result->getType()));
+    if (access.size != nullptr)
+      result = b_.CreateSelect(valid, result, llvm::Constant::getNullValue(result->getType()));
   }
   return results;
 }
@@ -195,7 +197,8 @@ llvm::Value* Emitter::fast_path_condition(const Access& access, Value* first) {
   const bool blends = address.exclusive && access.components == 1 && stride == access.bytes;
   if (access.mask != nullptr && !blends) {
     const bool bounds_suffice = access.is_load() && access.size != nullptr;
-    if (!bounds_suffice || address.may_be_idle) conditions.push_back(bounds_suffice ? any(access.mask) : all(access.mask));
+    if (!bounds_suffice || address.may_be_idle)
+      conditions.push_back(bounds_suffice ? any(access.mask) : all(access.mask));
   }
   return conditions.empty() ? nullptr : b_.CreateAnd(conditions);
 }
@@ -230,7 +233,8 @@ void Emitter::emit_vector_access(const Access& access) {
       }
     }
   }
-  for (size_t component = 0; component < results.size(); ++component) set(access.step.results[component], results[component]);
+  for (size_t component = 0; component < results.size(); ++component)
+    set(access.step.results[component], results[component]);
 }
 
 void Emitter::emit_scalar_access(const Access& access) {
@@ -248,7 +252,8 @@ void Emitter::emit_scalar_access(const Access& access) {
   for (unsigned component = 0; component < access.components; ++component) {
     Value* part = b_.CreateConstGEP1_32(access.element, pointer, component);
     if (access.is_load()) {
-      set(access.step.results[component], b_.CreateAlignedLoad(access.element, part, kUnaligned, access.address.coherent));
+      set(access.step.results[component],
+          b_.CreateAlignedLoad(access.element, part, kUnaligned, access.address.coherent));
     } else {
       b_.CreateAlignedStore(access.sources[component], part, kUnaligned, access.address.coherent);
     }

@@ -66,7 +66,8 @@ llvm::Type* Emitter::vector_of(llvm::Type* element, unsigned count) const {
 
 llvm::Type* Emitter::type_of(ir::Type type, bool is_vector) {
   llvm::Type* element = b_.getIntNTy(type.is_bool() && is_vector ? 32 : type.bits);
-  if (type.is_float()) element = type.bits == 16 ? b_.getHalfTy() : type.bits == 32 ? b_.getFloatTy() : b_.getDoubleTy();
+  if (type.is_float())
+    element = type.bits == 16 ? b_.getHalfTy() : type.bits == 32 ? b_.getFloatTy() : b_.getDoubleTy();
   return is_vector ? vector_of(element) : element;
 }
 
@@ -75,8 +76,8 @@ llvm::Value* Emitter::make_constant(const Register& reg) {
   llvm::Type* integer = b_.getIntNTy(element->getScalarSizeInBits());
   llvm::SmallVector<llvm::Constant*, 8> lanes;
   for (const uint64_t bits : reg.constant) {
-    llvm::Constant* lane =
-        reg.type.is_bool() && bits != 0 ? llvm::Constant::getAllOnesValue(integer) : llvm::ConstantInt::get(integer, bits);
+    llvm::Constant* lane = reg.type.is_bool() && bits != 0 ? llvm::Constant::getAllOnesValue(integer)
+                                                           : llvm::ConstantInt::get(integer, bits);
     lanes.push_back(llvm::ConstantExpr::getBitCast(lane, element));
   }
   return reg.is_vector ? llvm::ConstantVector::get(lanes) : lanes.front();
@@ -144,7 +145,8 @@ llvm::Value* Emitter::shuffle(const Step& step) {
   }
   Value* lanes = get(step.sources[1]);
   if (is_avx2_register(from)) {
-    Value* moved = b_.CreateIntrinsic(llvm::Intrinsic::x86_avx2_permd, {}, {b_.CreateBitCast(from, lanes->getType()), lanes});
+    Value* moved =
+        b_.CreateIntrinsic(llvm::Intrinsic::x86_avx2_permd, {}, {b_.CreateBitCast(from, lanes->getType()), lanes});
     return b_.CreateBitCast(moved, from->getType());
   }
   lanes = b_.CreateAnd(lanes, lanes_ - 1);
@@ -180,7 +182,8 @@ void Emitter::emit(const Step& step) {
     case Opcode::fence: b_.CreateFence(llvm::AtomicOrdering::AcquireRelease); return;
     case Opcode::call_unit: {
       Value* call = function_.getArg(0);
-      Value* unit = b_.CreateLoad(b_.getPtrTy(), b_.CreateConstGEP1_64(b_.getInt8Ty(), call, offsetof(Call, call_unit)));
+      Value* unit =
+          b_.CreateLoad(b_.getPtrTy(), b_.CreateConstGEP1_64(b_.getInt8Ty(), call, offsetof(Call, call_unit)));
       auto* type = llvm::FunctionType::get(b_.getInt32Ty(),
                                            {b_.getPtrTy(), b_.getInt32Ty(), b_.getInt64Ty(), b_.getInt64Ty()}, false);
       return set(result, b_.CreateIsNotNull(

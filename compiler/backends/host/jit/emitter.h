@@ -103,7 +103,9 @@ struct Emitter::Access {
   Values sources;
 
   bool is_load() const { return step.opcode == Opcode::load; }
-  bool has_scalar_base() const { return !base->getType()->isVectorTy() && (size == nullptr || !size->getType()->isVectorTy()); }
+  bool has_scalar_base() const {
+    return !base->getType()->isVectorTy() && (size == nullptr || !size->getType()->isVectorTy());
+  }
 };
 
 }  // namespace tachylite::host

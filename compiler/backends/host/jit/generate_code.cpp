@@ -77,8 +77,10 @@ std::string generate_code(const VectorKernel& kernel, const Cpu& cpu, CodeForm f
   passes.add(llvm::createEarlyCSEPass());
   passes.add(llvm::createDeadCodeEliminationPass());
   if (form != CodeForm::llvm_ir) {
-    const auto file_type = form == CodeForm::object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile;
-    if (machine->addPassesToEmitFile(passes, stream, nullptr, file_type)) fail("LLVM cannot emit code for {}", cpu.name);
+    const auto file_type =
+        form == CodeForm::object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile;
+    if (machine->addPassesToEmitFile(passes, stream, nullptr, file_type))
+      fail("LLVM cannot emit code for {}", cpu.name);
   }
   passes.run(module);
   if (form == CodeForm::llvm_ir) module.print(stream, nullptr);
