@@ -122,12 +122,10 @@ Value* offset_ref(Reader& r, Value* ref, const Type& pointer_type, Value* count)
   if (!count->type().is_uint() || count->type().components != 1) fail("its element is not a scalar integer");
   if (count->constant() == 0) return ref;
   const Storage storage = ref->type().storage;
-  uint32_t stride_bytes = 0;
-  if (storage == Storage::storage_buffer || storage == Storage::physical) {
-    stride_bytes = r.module.decorations(pointer_type.id).find(spv::DecorationArrayStride).value_or(0);
-  } else if (storage != Storage::shared) {
+  if (storage != Storage::storage_buffer && storage != Storage::physical && storage != Storage::shared) {
     fail("a pointer into {} memory cannot be offset", ir::name_of(storage));
   }
+  const uint32_t stride_bytes = r.module.decorations(pointer_type.id).find(spv::DecorationArrayStride).value_or(0);
   if (count->type().bits < 32 || storage != Storage::physical) count = r.b.i2i(count, ir::kU32);
   return r.b.value(Op::deref_offset, ref->type(), {ref, count}, {{Attribute::offset, stride_bytes}});
 }

@@ -1,4 +1,5 @@
 // Variables: their storage, their attributes, and the checks that later passes rely on.
+#include "compiler/ir/builtin_shape.h"
 #include "compiler/ir/names.h"
 #include "compiler/ir/text.h"
 #include "compiler/spirv/grammar.h"
@@ -12,42 +13,12 @@ using ir::Builtin;
 using ir::Storage;
 using Kind = Type::Kind;
 
-/// The type of a built-in, or of its elements.
-ir::Type builtin_type(Builtin builtin) {
-  switch (builtin) {
-    case Builtin::position:
-    case Builtin::frag_coord: return ir::kF32.vector(4);
-    case Builtin::tess_coord: return ir::kF32.vector(3);
-    case Builtin::point_coord:
-    case Builtin::sample_position: return ir::kF32.vector(2);
-    case Builtin::point_size:
-    case Builtin::clip_distance:
-    case Builtin::cull_distance:
-    case Builtin::tess_level_outer:
-    case Builtin::tess_level_inner:
-    case Builtin::frag_depth: return ir::kF32;
-    case Builtin::front_facing:
-    case Builtin::helper_invocation: return ir::kBool;
-    case Builtin::workgroup_count:
-    case Builtin::workgroup_size:
-    case Builtin::workgroup_id:
-    case Builtin::local_invocation_id:
-    case Builtin::global_invocation_id: return ir::kU32.vector(3);
-    case Builtin::subgroup_eq_mask:
-    case Builtin::subgroup_ge_mask:
-    case Builtin::subgroup_gt_mask:
-    case Builtin::subgroup_le_mask:
-    case Builtin::subgroup_lt_mask: return ir::kU32.vector(4);
-    default: return ir::kU32;
-  }
-}
-
 void check_interface(const ir::DataType& type, const ir::Attributes& attributes, bool has_location) {
   if (attributes.has(Attribute::builtin)) {
     const auto builtin = attributes.get<Builtin>(Attribute::builtin);
     const ir::DataType* element = &type;
     while (element->element != nullptr) element = element->element;
-    if (element->value != builtin_type(builtin)) {
+    if (element->value != ir::shape_of(builtin).type) {
       fail("the built-in {} cannot be a {}", ir::name_of(builtin), ir::to_string(type));
     }
     return;
@@ -169,7 +140,7 @@ void initialize_globals(Reader& r) {
 Value* load_builtin_input(Reader& r, Builtin builtin) {
   return r.b.load(r.shader.add_variable({.name = std::string(ir::name_of(builtin)),
                                          .storage = Storage::input,
-                                         .type = r.shader.types().value(builtin_type(builtin)),
+                                         .type = r.shader.types().value(ir::shape_of(builtin).type),
                                          .attributes = {{Attribute::builtin, builtin}}}));
 }
 
