@@ -1,6 +1,7 @@
 // A function's blocks, and how they nest.
 #pragma once
 
+#include <map>
 #include <unordered_map>
 #include <vector>
 
@@ -84,7 +85,7 @@ class FlowGraph {
   std::vector<Block> blocks_;
   std::unordered_map<Id, uint32_t> numbers_;
   DominatorTree tree_;
-  std::unordered_map<uint64_t, std::vector<Id>> phi_operands_;
+  std::map<uint64_t, std::vector<Id>> phi_operands_;
 };
 
 }  // namespace tachylite::spirv

@@ -2,13 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <spirv/unified1/spirv.hpp>
 #include <string>
 #include <string_view>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 namespace tachylite::spirv {
@@ -91,9 +92,10 @@ class Module {
   size_t global_count_ = 0;
   std::vector<uint32_t> definitions_;  // By id: one more than an index into instructions_.
   std::unordered_map<Id, size_t> function_sizes_;
-  std::unordered_map<uint64_t, Decorations> decorations_;
-  std::unordered_map<Id, const Instruction*> names_;
-  std::unordered_set<uint32_t> capabilities_;
+  // The module chooses these keys freely, and could make them all collide in a hash table.
+  std::map<uint64_t, Decorations> decorations_;
+  std::map<Id, const Instruction*> names_;
+  std::set<uint32_t> capabilities_;
   Decorations undecorated_;
   bool has_coherent_memory_ = false;
 };

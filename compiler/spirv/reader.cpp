@@ -89,7 +89,7 @@ Pointer Reader::pointer(Id id) {
   }
   Value* ref = found.leaves.empty() ? leaves(found).front() : found.leaves.front();
   if (!ref->type().is_ref()) {
-    if (type.element->has_bool || !type.element->is_plain_data()) fail("type %{} has no layout", type.element->id);
+    if (!type.element->can_be_laid_out()) fail("what %{} points to cannot be in a buffer", id);
     const ir::DataType* pointee = types.in_memory(*type.element, ir::Storage::physical);
     ref = b.value(Op::deref_cast, ir::ref_type(ir::Storage::physical, pointee), {ref});
   }
@@ -167,7 +167,8 @@ void Reader::define(Id id, const Type& type, Values leaves) {
     fail("it gives a {}, but its type has a {}", ir::to_string(leaves[index]->type()), ir::to_string(expected[index]));
   }
   // Which variable a pointer or image came from is no longer known, so it may be any of the module's.
-  const bool is_shareable = type.has_handle || type.leaf.storage == ir::Storage::storage_buffer;
+  const bool is_shareable =
+      type.has_handle || type.leaf.storage == ir::Storage::resource || type.leaf.storage == ir::Storage::storage_buffer;
   const Access access{.coherent = is_shareable && module.has_coherent_memory()};
   define(id, {.type = &type, .leaves = std::move(leaves), .access = access});
 }

@@ -213,7 +213,7 @@ void Types::declare(const Instruction& instruction, uint32_t array_length) {
       const Instruction& pointer = module_.definition(instruction[0]);
       if (pointer.opcode != spv::OpTypePointer) fail("%{} is not a pointer type", instruction[0]);
       if (pointer[0] != spv::StorageClassPhysicalStorageBuffer || types_.contains(pointer.result)) return;
-      type = {.id = pointer.result, .storage_class = pointer[0]};
+      type = {.id = pointer.result, .element = &incomplete_, .storage_class = pointer[0]};
       make_leaf(type, Kind::pointer, ir::kU64);
       break;
     }

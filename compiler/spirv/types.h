@@ -57,6 +57,7 @@ struct Type {
     return kind == Kind::pointer && storage_class == spv::StorageClassPhysicalStorageBuffer;
   }
   bool is_plain_data() const { return !has_handle && !has_ref; }
+  bool can_be_laid_out() const { return shape != nullptr && !has_bool && is_plain_data(); }
   /// Of a composite or a vector. Throws an Error where there is no such part.
   const Type& part(uint32_t index) const;
   uint64_t first_leaf(uint32_t index) const;
@@ -100,6 +101,7 @@ class Types {
   const Module& module_;
   ir::TypeTable& table_;
   std::unordered_map<Id, Type> types_;
+  Type incomplete_;  // What a forward pointer points to until it is declared.
   std::unordered_map<Id, const ir::DataType*> laid_out_;
   std::unordered_map<Id, const ir::DataType*> interfaces_;
 };

@@ -62,7 +62,7 @@ ir::Attributes describe(Reader& r, const Type& pointer, const Decorations& decor
     case Storage::push_constant: {
       const bool is_bound = pointer.leaf.storage != Storage::push_constant;
       if ((is_bound ? type.without_arrays() : type).kind != Kind::structure) fail("a buffer must be a structure");
-      if (type.has_bool || !type.is_plain_data()) fail("type %{} has no layout", type.id);
+      if (!type.can_be_laid_out()) fail("type %{} cannot be in a buffer", type.id);
       return is_bound ? binding_attributes(decorations) : ir::Attributes();
     }
     case Storage::resource:

@@ -39,17 +39,10 @@ TEST(BadInput, EveryTruncationIsRefused) {
 void mutate(Words& words, std::mt19937& random) {
   uint32_t& word = words[random() % words.size()];
   switch (random() % 5) {
-    case 0:
-      word ^= 1u << random() % 32;
-      break;
-    case 1:
-      word += random() % 7 - 3;
-      break;
-    case 2:
-      word = random() % 3 == 0 ? UINT32_MAX >> random() % 32 : random() % words[3] ;
-      break;
-    default:
-      word = words[random() % words.size()];
+    case 0: word ^= 1u << random() % 32; break;
+    case 1: word += random() % 7 - 3; break;
+    case 2: word = random() % 3 == 0 ? UINT32_MAX >> random() % 32 : random() % words[3]; break;
+    default: word = words[random() % words.size()];
   }
 }
 
@@ -110,8 +103,9 @@ TEST(BadInput, RecursionIsRefused) {
 
 Program nested_selections(uint32_t depth) {
   return {.body = "%x = in 0\n%c = OpIEqual %bool %x %1\nOpBranch %h0\n" +
-                  repeated(depth, "%h{0} = OpLabel\nOpSelectionMerge %m{1} None\nOpBranchConditional %c %h{1} %m{1}\n"
-                                  "%m{1} = OpLabel\nOpBranch %m{0}\n") +
+                  repeated(depth,
+                           "%h{0} = OpLabel\nOpSelectionMerge %m{1} None\nOpBranchConditional %c %h{1} %m{1}\n"
+                           "%m{1} = OpLabel\nOpBranch %m{0}\n") +
                   fmt::format("%h{0} = OpLabel\nout 0 %9\nOpBranch %m{0}\n%m0 = OpLabel", depth)};
 }
 
@@ -123,10 +117,11 @@ TEST(Limits, NestingWorksUpToItsLimit) {
 TEST(Limits, DeepTypesAndCallsAreRefused) {
   EXPECT_THAT(refusal({.declarations = "%t0 = OpTypeStruct\n" + repeated(300, "%t{1} = OpTypeStruct %t{0}\n")}),
               HasSubstr("types nest"));
-  EXPECT_THAT(refusal({.body = "%call = OpFunctionCall %void %f0",
-                       .functions = repeated(300, "%f{0} = OpFunction %void None %action\n%l{0} = OpLabel\n"
-                                                  "%c{0} = OpFunctionCall %void %f{1}\nOpReturn\nOpFunctionEnd\n") +
-                                    "%f300 = OpFunction %void None %action\n%l = OpLabel\nOpReturn\nOpFunctionEnd"}),
+  EXPECT_THAT(refusal({.body = "%call = OpFunctionCall %void %g0",
+                       .functions = repeated(300,
+                                             "%g{0} = OpFunction %void None %action\n%l{0} = OpLabel\n"
+                                             "%c{0} = OpFunctionCall %void %g{1}\nOpReturn\nOpFunctionEnd\n") +
+                                    "%g300 = OpFunction %void None %action\n%l = OpLabel\nOpReturn\nOpFunctionEnd"}),
               HasSubstr("calls nest"));
 }
 

@@ -39,7 +39,8 @@ class Function {
       : Function([build](ir::Builder& b, ir::Value* x, ir::Value*) { return build(b, x); }, type) {}
 
   double operator()(double x, double y = 0) const {
-    const uint64_t y_bits = second_.is_float() ? ir::float_to_bits(y, second_) : static_cast<uint32_t>(static_cast<int>(y));
+    const uint64_t y_bits =
+        second_.is_float() ? ir::float_to_bits(y, second_) : static_cast<uint32_t>(static_cast<int>(y));
     const ir::ConstantBits arguments[] = {{ir::float_to_bits(x, first_)}, {y_bits}};
     return ir::float_from_bits(evaluator::evaluate(shader_, shader_.entry(), arguments, {})[0].results[0][0], first_);
   }
@@ -142,7 +143,8 @@ TEST(Math, InverseTrigonometry) {
   EXPECT_LT(worst_error({acos}, std::acos, -1, 1, relative), 0x1p-17);
   EXPECT_LT(worst_error({atan}, std::atan, 1e-20, 1e20, relative), 0x1p-17);
   const Function angle(Binary{atan2});
-  for (double turn = -3.1; turn < pi; turn += 0.05) EXPECT_NEAR(angle(7 * std::sin(turn), 7 * std::cos(turn)), turn, 1e-5);
+  for (double turn = -3.1; turn < pi; turn += 0.05)
+    EXPECT_NEAR(angle(7 * std::sin(turn), 7 * std::cos(turn)), turn, 1e-5);
   EXPECT_EQ(angle(0, 0), 0);
   EXPECT_FLOAT_EQ(angle(-kInfinity, 1), -pi / 2);
 }

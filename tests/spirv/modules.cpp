@@ -56,14 +56,16 @@ Words assemble(const Program& program) {
       OpMemoryModel Logical GLSL450
       %glsl = OpExtInstImport "GLSL.std.450"
       OpEntryPoint GLCompute %main "main"
-      )" + program.modes + R"(
+      )" + program.modes +
+                     R"(
       OpDecorate %words ArrayStride 4
       OpDecorate %word_pointer ArrayStride 4
       OpMemberDecorate %block 0 Offset 0
       OpDecorate %block Block
       OpDecorate %buffer DescriptorSet 0
       OpDecorate %buffer Binding 0
-      )" + program.annotations + R"(
+      )" + program.annotations +
+                     R"(
       %void = OpTypeVoid
       %bool = OpTypeBool
       %u32 = OpTypeInt 32 0
