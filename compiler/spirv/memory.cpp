@@ -21,8 +21,8 @@ size_t apply_memory_operands(const Instruction& in, size_t index, Pointer& point
   const uint32_t mask = in[index++];
   if ((mask & spv::MemoryAccessAlignedMask) != 0) {
     const uint32_t align_bytes = in[index++];
-    if (!std::has_single_bit(align_bytes)) fail("an alignment of {} is not a power of two", align_bytes);
-    pointer.access.align_bytes = align_bytes;
+    // It is only a hint, and some versions of glslang write 0 where they do not know it.
+    if (std::has_single_bit(align_bytes)) pointer.access.align_bytes = align_bytes;
   }
   const uint32_t scoped = mask & (spv::MemoryAccessMakePointerAvailableMask | spv::MemoryAccessMakePointerVisibleMask);
   const Storage storage = storage_of(pointer);

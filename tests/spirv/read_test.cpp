@@ -137,6 +137,11 @@ TEST(Memory, MatricesFollowTheirMembersLayout) {
   EXPECT_EQ(Words(results.begin() + 10, results.end()), floats({21, 65, 6, -2, 1.5, -2, 0, 4 + 11}));
 }
 
+TEST(Memory, AnAlignmentOfZeroIsUnknown) {
+  EXPECT_EQ(run({.body = "%word = OpAccessChain %word_pointer %buffer %0 %0\nOpStore %word %7 Aligned 0"}, {0}),
+            Words{7});
+}
+
 TEST(Memory, LargeCompositesAreValues) {
   EXPECT_EQ(run({shaders::kTablesComp}, {33, 0, 0, 0, 0}), (Words{33, 1089, 33, 34, 15}));
 }
