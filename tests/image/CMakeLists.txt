@@ -1,0 +1,1 @@
+tachylite_test(image LINKS tachylite_runtime)
