@@ -32,6 +32,7 @@ class Subgroup {
   ConstantBits result(uint32_t lane, uint32_t other) {
     const uint32_t first = std::countr_zero(active_);
     const uint32_t quad = lane & ~3u;
+    const auto at = [&](uint32_t source) { return read(source, lane); };
     switch (instruction_.op()) {
       case Op::ballot: return {truths_};
       case Op::vote_any: return truth(truths_ != 0);
@@ -55,7 +56,10 @@ class Subgroup {
 
  private:
   static ConstantBits truth(bool holds) { return {holds ? 1u : 0u}; }
-  const ConstantBits& at(uint32_t lane) const { return values_[lane % values_.size()]; }
+  const ConstantBits& read(uint32_t source, uint32_t reader) const {
+    source %= values_.size();
+    return values_[is_active(source) ? source : reader];
+  }
   bool is_active(uint32_t lane) const { return (active_ >> lane & 1) != 0; }
   Op operation() const { return instruction_.attributes.get<Op>(Attribute::operation); }
 
@@ -73,7 +77,7 @@ class Subgroup {
 
   ConstantBits derivative(uint32_t lane, uint32_t step) const {
     const uint32_t from = lane & ~(instruction_.attributes.has(Attribute::coarse) ? 3u : step);
-    return apply(Op::fsub, at(from + step), at(from));
+    return apply(Op::fsub, read(from + step, lane), read(from, lane));
   }
 
   ConstantBits identity() const {
