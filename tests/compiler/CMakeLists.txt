@@ -1,0 +1,1 @@
+tachylite_test(compiler LINKS tachylite_compiler tachylite_evaluator)
