@@ -106,7 +106,8 @@ TEST(Text, NamesThePlaceOfAnError) {
 }
 
 TEST(Text, RefusesEndlessNesting) {
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "levels of nesting", error_of("var @v: global " + std::string(100'000, '[')));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "levels of nesting",
+                      error_of("var @v: global " + std::string(100'000, '[')));
 }
 
 TEST(Text, SurvivesAnyCutOrDroppedCharacter) {

@@ -30,7 +30,8 @@ bool matches(const Scalar& expected, uint64_t bits) {
 }
 
 std::string spell(uint64_t bits, ir::Type type) {
-  return type.is_float() ? fmt::format("{} ({:#x})", ir::float_from_bits(bits, type), bits) : fmt::format("{0} ({0:#x})", bits);
+  return type.is_float() ? fmt::format("{} ({:#x})", ir::float_from_bits(bits, type), bits)
+                         : fmt::format("{0} ({0:#x})", bits);
 }
 
 const ir::Function& take_function(Scanner& in, const ir::Shader& shader) {
@@ -149,8 +150,10 @@ class Script {
       const std::span<const uint32_t> words = bench_.contents(take_buffer(in));
       return check_each(in, {}, [&](const Outcome&, size_t index) { return words[index]; });
     }
-    if (in.accept("discarded")) return check_each(in, {}, [](const Outcome& outcome, size_t) { return outcome.discarded; });
-    if (in.accept("vertices")) return check_each(in, {}, [](const Outcome& outcome, size_t) { return outcome.vertices.size(); });
+    if (in.accept("discarded"))
+      return check_each(in, {}, [](const Outcome& outcome, size_t) { return outcome.discarded; });
+    if (in.accept("vertices"))
+      return check_each(in, {}, [](const Outcome& outcome, size_t) { return outcome.vertices.size(); });
     const size_t vertex = in.accept("vertex") ? in.count() : SIZE_MAX;
     const auto builtin = in.accept("builtin") ? in.named<ir::Builtin>("a built-in") : ir::Builtin::none;
     if (builtin == ir::Builtin::none) in.expect("output");
@@ -162,13 +165,15 @@ class Script {
     });
   }
 
-  void check_each(Scanner& in, const std::vector<ir::Type>& types, const std::function<uint64_t(const Outcome&, size_t)>& actual) {
+  void check_each(Scanner& in, const std::vector<ir::Type>& types,
+                  const std::function<uint64_t(const Outcome&, size_t)>& actual) {
     in.expect("==");
     std::vector<std::vector<Scalar>> lists;
     do lists.push_back(in.accept("_") ? std::vector<Scalar>{} : take_scalars(in, types));
     while (in.accept("|"));
     in.end_line();
-    if (lists.size() != 1 && lists.size() != outcomes_.size()) in.reject(fmt::format("there are {} invocations", outcomes_.size()));
+    if (lists.size() != 1 && lists.size() != outcomes_.size())
+      in.reject(fmt::format("there are {} invocations", outcomes_.size()));
     for (size_t lane = 0; lane < outcomes_.size(); ++lane) {
       const std::vector<Scalar>& expected = lists[lane % lists.size()];
       for (size_t index = 0; index < expected.size(); ++index) {
@@ -201,7 +206,8 @@ void sweep(const Directive& directive, const ir::Shader& before, const ir::Shade
   const ir::Function& changed = take_function(again, after);
   std::vector<std::vector<uint64_t>> choices;
   size_t combinations = 1;
-  for (const ir::Value* parameter : function.body->parameters()) combinations *= choices.emplace_back(edge_values(parameter->type())).size();
+  for (const ir::Value* parameter : function.body->parameters())
+    combinations *= choices.emplace_back(edge_values(parameter->type())).size();
   for (size_t combination = 0; combination < combinations; ++combination) {
     std::vector<ir::ConstantBits> arguments;
     std::string spelt;
@@ -209,7 +215,8 @@ void sweep(const Directive& directive, const ir::Shader& before, const ir::Shade
     for (const ir::Value* parameter : function.body->parameters()) {
       const std::vector<uint64_t>& values = choices[parameter->position()];
       ir::ConstantBits& bits = arguments.emplace_back();
-      for (unsigned component = 0; component < parameter->type().components; ++component) bits[component] = values[(rest + component) % values.size()];
+      for (unsigned component = 0; component < parameter->type().components; ++component)
+        bits[component] = values[(rest + component) % values.size()];
       rest /= values.size();
       spelt += fmt::format(" {:#x}", bits[0]);
     }
@@ -220,7 +227,8 @@ void sweep(const Directive& directive, const ir::Shader& before, const ir::Shade
       const Scalar wanted{function.result_types[result], expected.results[result][index % ir::kMaxComponents]};
       const uint64_t bits = actual.results.at(result)[index % ir::kMaxComponents];
       if (matches(wanted, bits)) continue;
-      fail("{}: for{}, result {} went from {} to {}", directive.line, spelt, result, spell(wanted.bits, wanted.type), spell(bits, wanted.type));
+      fail("{}: for{}, result {} went from {} to {}", directive.line, spelt, result, spell(wanted.bits, wanted.type),
+           spell(bits, wanted.type));
     }
   }
 }

@@ -41,7 +41,8 @@ class Tir : public testing::TestWithParam<std::string> {
     if (split != std::string::npos) expected_ = input_.substr(std::min(split + kExpect.size() + 1, input_.size()));
     input_ = input_.substr(0, split);
 
-    constexpr std::string_view kKeywords[] = {"passes", "options", "scoping", "error", "backends", "given", "run", "then", "sweep"};
+    constexpr std::string_view kKeywords[] = {"passes", "options", "scoping", "error", "backends",
+                                              "given",  "run",     "then",    "sweep"};
     std::istringstream lines{std::string(ir::strip_byte_order_mark(input_))};
     uint32_t number = 1;
     for (std::string line; std::getline(lines, line); ++number) {
@@ -75,12 +76,14 @@ class Tir : public testing::TestWithParam<std::string> {
 
   void run_everywhere(const ir::Shader& shader, const abi::ResourceLayout& layout, std::string_view when) const {
     if (text_of("run").empty()) return;
-    for (const Machine& machine : {Machine{"evaluator", {}, options_.subgroup_size}, Machine{"interpreter", Tier::interpreter}, Machine{"JIT", Tier::jit}}) {
+    for (const Machine& machine : {Machine{"evaluator", {}, options_.subgroup_size},
+                                   Machine{"interpreter", Tier::interpreter}, Machine{"JIT", Tier::jit}}) {
       if (machine.subgroup_size != options_.subgroup_size || (machine.tier && text_of("backends") == "none")) return;
       try {
         run_script(directives_, machine, shader, layout);
       } catch (const std::exception& error) {
-        FAIL() << path_ << ":" << error.what() << "\non the " << machine.name << ", " << when << " the passes:\n" << ir::print(shader);
+        FAIL() << path_ << ":" << error.what() << "\non the " << machine.name << ", " << when << " the passes:\n"
+               << ir::print(shader);
       }
     }
   }

@@ -26,9 +26,13 @@ Settings settings_for(const Machine& machine) {
   return settings;
 }
 
-std::span<std::byte> bytes_of(const runtime::Heap::Block& block) { return {pointer_to<std::byte>(block.address()), block.size_bytes()}; }
+std::span<std::byte> bytes_of(const runtime::Heap::Block& block) {
+  return {pointer_to<std::byte>(block.address()), block.size_bytes()};
+}
 
-size_t slot_count(const ir::Function& function) { return function.body->parameters().size() + function.result_types.size(); }
+size_t slot_count(const ir::Function& function) {
+  return function.body->parameters().size() + function.result_types.size();
+}
 
 /// Adds an entry point that calls the function. Each invocation has its arguments and then its results, as
 /// ConstantBits, at the address in the last kernel word.
@@ -58,7 +62,10 @@ void add_caller(ir::Shader& shader, ir::Function& function) {
 }  // namespace
 
 Workbench::Workbench(const Machine& machine, const ir::Shader& shader, const abi::ResourceLayout& layout)
-    : shader_(shader), layout_(layout), machine_(machine), device_(runtime::find_target("host"), settings_for(machine)) {
+    : shader_(shader),
+      layout_(layout),
+      machine_(machine),
+      device_(runtime::find_target("host"), settings_for(machine)) {
   for (uint64_t& set : resources_.sets) set = sets_.emplace_back(allocate(kMaxBindings * kBindingBytes)).address();
 }
 
@@ -66,7 +73,8 @@ bool Workbench::fits_device(const ir::Shader& shader, const ir::Function& functi
   const auto is_ref = [](const ir::Value* value) { return value->type().is_ref(); };
   const auto is_of_stage = [](const ir::Variable* variable) { return variable->storage == ir::Storage::output; };
   return shader.info.stage <= ir::Stage::compute && std::ranges::none_of(shader.variables, is_of_stage) &&
-         std::ranges::none_of(function.body->parameters(), is_ref) && std::ranges::none_of(function.result_types, &ir::Type::is_ref);
+         std::ranges::none_of(function.body->parameters(), is_ref) &&
+         std::ranges::none_of(function.result_types, &ir::Type::is_ref);
 }
 
 runtime::Heap::Block Workbench::allocate(uint64_t size_bytes) {
@@ -88,7 +96,8 @@ void Workbench::bind_givens() {
   for (const auto& [name, words] : given_buffers) {
     const auto [set, binding, element] = name;
     const abi::BufferDescriptor descriptor{address(name), static_cast<uint32_t>(words.size() * sizeof(uint32_t))};
-    if (binding >= kMaxBindings || descriptor.size_bytes > kMaxBufferBytes) fail("a buffer's binding or size is too large");
+    if (binding >= kMaxBindings || descriptor.size_bytes > kMaxBufferBytes)
+      fail("a buffer's binding or size is too large");
     buffers_[name].zero();
     std::ranges::copy(words, pointer_to<uint32_t>(descriptor.address));
     pointer_to<abi::BufferDescriptor>(resources_.sets.at(set) + binding * kBindingBytes)[element] = descriptor;
@@ -97,10 +106,12 @@ void Workbench::bind_givens() {
   std::memcpy(resources_.push_constants.data(), given_push_constants.data(), abi::kMaxPushConstantBytes);
 }
 
-std::vector<evaluator::Outcome> Workbench::run(const ir::Function& function, const std::vector<ir::ConstantBits>& arguments) {
+std::vector<evaluator::Outcome> Workbench::run(const ir::Function& function,
+                                               const std::vector<ir::ConstantBits>& arguments) {
   bind_givens();
   const auto [x, y, z] = shader_.info.workgroup_size;
-  abi::KernelArguments call{address_of(&resources_), address_of(&parameters_), {}, std::max(x * y * z, shader_.info.invocation_count)};
+  abi::KernelArguments call{
+      address_of(&resources_), address_of(&parameters_), {}, std::max(x * y * z, shader_.info.invocation_count)};
   const auto group = given_inputs.builtins.find(ir::Builtin::workgroup_id);
   if (group != given_inputs.builtins.end()) std::ranges::copy(group->second | std::views::take(3), call.words.begin());
   const auto count = given_inputs.builtins.try_emplace(ir::Builtin::workgroup_count, 3, 1).first;
@@ -108,7 +119,8 @@ std::vector<evaluator::Outcome> Workbench::run(const ir::Function& function, con
   if (machine_.tier) return run_on_device(function, arguments, call);
 
   evaluator::Environment environment{machine_.subgroup_size, call, &layout_, {}, given_inputs};
-  environment.memory = {std::as_writable_bytes(std::span(&resources_, 1)), std::as_writable_bytes(std::span(&parameters_, 1))};
+  environment.memory = {std::as_writable_bytes(std::span(&resources_, 1)),
+                        std::as_writable_bytes(std::span(&parameters_, 1))};
   for (const runtime::Heap::Block& set : sets_) environment.memory.push_back(bytes_of(set));
   for (const auto& [name, buffer] : buffers_) environment.memory.push_back(bytes_of(buffer));
   return evaluator::evaluate(shader_, function, arguments, environment);
@@ -128,7 +140,8 @@ runtime::Kernel& Workbench::kernel_for(const ir::Function& function) {
   return *(kernel = device_.compile(std::move(shader), function.name));
 }
 
-std::vector<evaluator::Outcome> Workbench::run_on_device(const ir::Function& function, const std::vector<ir::ConstantBits>& arguments,
+std::vector<evaluator::Outcome> Workbench::run_on_device(const ir::Function& function,
+                                                         const std::vector<ir::ConstantBits>& arguments,
                                                          abi::KernelArguments call) {
   const size_t stride = slot_count(function);
   std::vector<ir::ConstantBits> slots(stride * call.invocation_count + 1);

@@ -42,7 +42,8 @@ class Workbench {
   runtime::Heap::Block allocate(uint64_t size_bytes);
   void bind_givens();
   runtime::Kernel& kernel_for(const ir::Function& function);
-  std::vector<evaluator::Outcome> run_on_device(const ir::Function& function, const std::vector<ir::ConstantBits>& arguments,
+  std::vector<evaluator::Outcome> run_on_device(const ir::Function& function,
+                                                const std::vector<ir::ConstantBits>& arguments,
                                                 abi::KernelArguments call);
 
   const ir::Shader& shader_;

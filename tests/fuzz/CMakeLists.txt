@@ -1,0 +1,1 @@
+tachylite_test(fuzz LINKS tachylite_runtime tachylite_compiler tachylite_evaluator)
