@@ -180,8 +180,8 @@ abi::SamplerKey fit(abi::SamplerKey sampler, const ImageView& view) {
     sampler.linear_magnification = sampler.linear_minification = 0;
     if (sampler.mip_filter == MipFilter::linear) sampler.mip_filter = MipFilter::nearest;
   }
-  // Probes are averaged, which would undo a nearest filter or a reduction.
-  if (view.axis_count() != 2 || view.is_cube() || !sampler.linear_minification ||
+  // Probes are averaged, which neither integers nor a reduction allow.
+  if (view.axis_count() != 2 || view.is_cube() || view.format().is_integer() ||
       sampler.reduction != VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE) {
     sampler.anisotropic = 0;
   }

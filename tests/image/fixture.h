@@ -49,7 +49,7 @@ class ImageFixture : public testing::Test {
     return texels;
   }
 
-  Device device{find_target("host"), Settings{}};
+  Device device{find_target("host"), read_settings()};
   Engine engine{device};
 
  private:
