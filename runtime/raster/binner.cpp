@@ -103,7 +103,7 @@ void Binner::add_to_tiles(const Outline<kCorners>& outline, const Bounds& pixels
 }
 
 void Binner::add_filled_triangles(std::span<const AssembledPrimitive> triangles) {
-  const Bounds limits = setup_.limits[viewport_index_].triangles;
+  const Bounds limits = setup_.limits[viewport_index_].viewport;
   const int32_t inset = sample_inset(setup_.samples);
   const uint32_t planes = setup_.clip_planes;
   const bool keep_clockwise = !setup_.is_culled(1);
@@ -158,7 +158,7 @@ void Binner::add_any_triangle(const AssembledPrimitive& triangle) {
     }
   }
   if (setup_.is_culled(area)) return;
-  Shape shape{.is_triangle = true};
+  Shape shape{.kind = Shape::triangle};
   if (area != 0) shape.primitive.planes = fit_planes(corners[0], corners[largest - 1], corners[largest], area);
   const Face face{setup_.is_back_facing(area),
                   setup_.depth_bias.enabled ? shape.primitive.planes.depth_offset(setup_.depth_bias, depth) : 0};
@@ -196,7 +196,8 @@ void Binner::add_line(const AssembledPrimitive& owner, uint32_t from, uint32_t t
   const double to_half_width = setup_.line_width * (kSubpixels / 2.0) / std::sqrt(squared_length);
   const auto nx = static_cast<int32_t>(std::lrint(-dy * to_half_width));
   const auto ny = static_cast<int32_t>(std::lrint(dx * to_half_width));
-  Shape shape{.outline = {{{p.x + nx, p.y + ny}, {p.x - nx, p.y - ny}, {q.x - nx, q.y - ny}, {q.x + nx, q.y + ny}}}};
+  Shape shape{.outline = {{{p.x + nx, p.y + ny}, {p.x - nx, p.y - ny}, {q.x - nx, q.y - ny}, {q.x + nx, q.y + ny}}},
+              .kind = Shape::line};
 
   const Float4 change = ends[1].values - ends[0].values;
   shape.primitive.planes = {ends[0], change * static_cast<float>(dx * kSubpixels / squared_length),
@@ -212,7 +213,8 @@ void Binner::add_point(const AssembledPrimitive& owner, uint32_t vertex, const F
 
   Corner centre = corner_of(screen(vertex), 0);
   const auto [x, y] = centre.position;
-  Shape shape{.outline = {{{x - half, y - half}, {x + half, y - half}, {x + half, y + half}, {x - half, y + half}}}};
+  Shape shape{.outline = {{{x - half, y - half}, {x + half, y - half}, {x + half, y + half}, {x - half, y + half}}},
+              .kind = Shape::point};
 
   const float inverse_w = centre.values[abi::kPlaneInverseW];
   centre.values[abi::kPlaneWeight1] = centre.values[abi::kPlaneWeight2] = inverse_w / 2;
@@ -223,8 +225,7 @@ void Binner::add_point(const AssembledPrimitive& owner, uint32_t vertex, const F
 void Binner::add_shape(Shape& shape, const AssembledPrimitive& owner, const std::array<uint32_t, 3>& vertices,
                        const Face& face) {
   const ViewportLimits& limits = setup_.limits[viewport_index_];
-  const Bounds pixels = pixel_bounds(shape.outline, sample_inset(setup_.samples)) &
-                        (shape.is_triangle ? limits.triangles : limits.scissor);
+  const Bounds pixels = pixel_bounds(shape.outline, sample_inset(setup_.samples)) & limits.bounds_for(shape);
   if (pixels.empty()) return;
 
   Primitive& primitive = shape.primitive;
@@ -236,7 +237,7 @@ void Binner::add_shape(Shape& shape, const AssembledPrimitive& owner, const std:
 
   const BinEntry entry(BinEntry::shape, memory_.copy(shape));
   const Outline<4>& outline = shape.outline;
-  if (shape.is_triangle) {
+  if (shape.kind == Shape::triangle) {
     add_to_tiles(Outline<3>{outline[0], outline[1], outline[2]}, pixels, entry);
   } else {
     add_to_tiles(outline, pixels, entry);

@@ -20,12 +20,14 @@ using AttachmentMask = uint32_t;
 
 /// What one viewport and its scissor allow.
 struct ViewportLimits {
-  /// Triangles are clipped only to the guard band, and these bounds stand in for the view volume's sides.
-  Bounds triangles;
-  /// Points and lines are widened after clipping, and may leave the viewport.
+  /// The pixels in both. Triangles are clipped only to the guard band, and this stands in for the view volume's sides.
+  Bounds viewport;
+  /// A large point may leave the viewport.
   Bounds scissor;
   float min_depth = 0;
   float max_depth = 1;
+
+  const Bounds& bounds_for(const Shape& shape) const { return shape.kind == Shape::point ? scissor : viewport; }
 };
 
 /// The part of a DrawState that is not compiled into the kernels.

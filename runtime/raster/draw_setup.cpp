@@ -144,8 +144,8 @@ ViewportLimits viewport_limits(const VkViewport& viewport, const VkRect2D& sciss
   const float bottom = viewport.y + viewport.height;
   ViewportLimits limits;
   limits.scissor = Bounds::of(scissor) & area;
-  limits.triangles = limits.scissor & Bounds{pixel(viewport.x), pixel(std::min(viewport.y, bottom)),
-                                             pixel(viewport.x + viewport.width), pixel(std::max(viewport.y, bottom))};
+  limits.viewport = limits.scissor & Bounds{pixel(viewport.x), pixel(std::min(viewport.y, bottom)),
+                                            pixel(viewport.x + viewport.width), pixel(std::max(viewport.y, bottom))};
   if (depth_clamp) {
     limits.min_depth = std::clamp(std::min(viewport.minDepth, viewport.maxDepth), 0.0f, 1.0f);
     limits.max_depth = std::clamp(std::max(viewport.minDepth, viewport.maxDepth), 0.0f, 1.0f);

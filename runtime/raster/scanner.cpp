@@ -31,7 +31,7 @@ class ScanLoop {
 
   const BinEntry* scan(const BinEntry* entry, InstructionSet instructions) {
     const ViewportLimits& limits = setup_.limits[run_.viewport_index];
-    set_window(limits.triangles);
+    set_window(limits.viewport);
     while (!batch_.full()) {
       if (entry->is(BinEntry::link)) entry = entry->pointer<BinEntry>();
       if (entry->is_triangle() && instructions == InstructionSet::avx2) {
@@ -39,9 +39,9 @@ class ScanLoop {
       } else if (entry->is_triangle()) {
         add_triangle(entry++->triangle());
       } else if (entry->is(BinEntry::shape)) {
-        // A draw has triangles or else points and lines, never both.
+        // A draw with points has nothing else, so the window need not be set back.
         const Shape& shape = *entry++->pointer<Shape>();
-        if (!shape.is_triangle) set_window(limits.scissor);
+        set_window(limits.bounds_for(shape));
         add_shape(shape);
       } else {
         break;
@@ -121,7 +121,7 @@ class ScanLoop {
     write(shape.primitive);
     const Outline<4>& outline = shape.outline;
     const bool clockwise = doubled_area(outline) > 0;
-    if (shape.is_triangle) {
+    if (shape.kind == Shape::triangle) {
       cover(Outline<3>{outline[0], outline[1], outline[2]}, clockwise);
     } else {
       cover(outline, clockwise);

@@ -144,7 +144,7 @@ struct Shape {
   Primitive primitive;
   /// A triangle's first corner is repeated as the last.
   Outline<4> outline;
-  bool is_triangle;
+  enum Kind : uint8_t { point, line, triangle } kind;
 };
 
 }  // namespace tachylite::runtime::raster

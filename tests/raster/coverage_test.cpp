@@ -227,7 +227,7 @@ TEST_P(CoverageTest, AClippedTriangleKeepsItsOwnWeights) {
 }
 
 TEST_P(CoverageTest, TheScissorAndSampleMaskCutBlocks) {
-  limits_.triangles = {3, 5, 70, 66};
+  limits_.viewport = {3, 5, 70, 66};
   setup_.sample_mask = 1;
   draw({{{add_vertex(at(0, 0)), add_vertex(at(300, 0)), add_vertex(at(0, 300))}}});
   const abi::SampleLocation first = abi::sample_location(samples_, 0);
@@ -252,6 +252,24 @@ TEST_P(CoverageTest, AWideLineIsARectangle) {
     return along > 0 && along < 75 && std::abs(4 * x - 3 * y) / 5 < 5;
   };
   EXPECT_EQ(mismatches(expected), 0);
+}
+
+TEST_P(CoverageTest, AWideLineStaysInTheViewportButALargePointDoesNot) {
+  limits_.viewport.y1 = 40;
+  const uint16_t from = add_vertex(at(30, 38));
+  const auto box = [](const Bounds& pixels) {
+    return [=](Position p) { return !(Bounds{0, 0, 1, 1}.moved(p.x / kSubpixels, p.y / kSubpixels) & pixels).empty(); };
+  };
+  setup_.topology = VK_PRIMITIVE_TOPOLOGY_LINE_LIST;
+  setup_.line_width = 10;
+  draw({{{from, add_vertex(at(70, 38)), from}}});
+  EXPECT_EQ(mismatches(box({30, 33, 70, 40})), 0);
+
+  setup_.topology = VK_PRIMITIVE_TOPOLOGY_POINT_LIST;
+  setup_.writes_point_size = true;
+  columns_->point_size[from] = 10;
+  draw({{{from, from, from}}});
+  EXPECT_EQ(mismatches(box({25, 33, 35, 43})), 0);
 }
 
 TEST_P(CoverageTest, VerticesThatAreNotNumbersDrawNothing) {
