@@ -1,5 +1,6 @@
 // For targets that can add, multiply and fuse doubles, and little more. Quotients and roots start from a float's, and
-// Newton's method doubles the correct bits at each step. They use frexp and ldexp, so lower those afterwards.
+// Newton's method doubles the correct bits at each step, to within one ULP. They use frexp and ldexp, so lower
+// those afterwards.
 #include "compiler/ir/rewrite.h"
 #include "compiler/options.h"
 #include "compiler/passes/passes.h"

@@ -110,6 +110,9 @@ class Lowering {
       instruction.set_operand(index, packed(b, instruction.operand(index)));
     }
     for (ir::Value* result : instruction.results()) mark_packed(*result);
+    if (op == Op::select && find(instruction.result()) != nullptr) {
+      instruction.set_operand(0, b.splat(instruction.operand(0), instruction.type().components));
+    }
     if (op == Op::loop) {
       for (ir::Value* parameter : instruction.body().parameters()) mark_packed(*parameter);
     }
