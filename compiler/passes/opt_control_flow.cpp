@@ -66,25 +66,20 @@ bool gather_jumps(ir::Region& region, unsigned depth) {
   ir::Instruction& owner = *region.owner();
   if (depth > kMaxDepth || owner.jumps().size() > kMaxJumps) return false;
   const Op kind = owner.op() == Op::loop ? Op::continue_ : Op::exit;
-  std::vector<ir::Instruction*> nested;
-  std::vector<ir::Instruction*> holders;
+  std::vector<const ir::Instruction*> holders;
   for (ir::Instruction* jump : owner.jumps()) {
-    ir::Instruction* holder = jump->op() == kind ? holder_in(region, jump) : nullptr;
-    if (holder == nullptr || holder == jump) continue;
-    nested.push_back(jump);
-    holders.push_back(holder);
+    const ir::Instruction* holder = jump->op() == kind ? holder_in(region, jump) : nullptr;
+    if (holder != nullptr && holder != jump) holders.push_back(holder);
   }
   bool progress = false;
-  for (ir::Instruction* at = region.last(); at != nullptr && !nested.empty(); at = at->previous()) {
-    std::vector<ir::Instruction*> jumps;
-    for (size_t index = 0; index < nested.size(); ++index) {
-      if (holders[index] == at) jumps.push_back(nested[index]);
-    }
-    if (jumps.empty()) continue;
+  for (ir::Instruction* at = region.last(); at != nullptr && !holders.empty(); at = at->previous()) {
+    if (std::erase(holders, at) == 0) continue;
     const ir::Instruction& next = *at->next();
     const bool is_last = (next.op() == kind && next.target() == &owner) ||
                          (next.op() == Op::unreachable && count_jumps(*at, Op::exit) == 0);
     if (!is_last && !sink_rest_into(*at)) break;
+    std::vector<ir::Instruction*> jumps = owner.jumps();
+    std::erase_if(jumps, [&](ir::Instruction* jump) { return jump->op() != kind || holder_in(region, jump) != at; });
     take_over(*at, jumps);
     for (ir::Region* inner : at->regions()) gather_jumps(*inner, depth + 1);
     progress = true;
