@@ -4,6 +4,7 @@
 #include "compiler/ir/names.h"
 #include "compiler/spirv/grammar.h"
 #include "compiler/spirv/limits.h"
+#include "compiler/spirv/read.h"
 #include "compiler/spirv/reader.h"
 
 namespace tachylite::spirv {
@@ -88,6 +89,15 @@ void read_interface_variable(Reader& r, const Instruction& in) {
 }
 
 }  // namespace
+
+std::vector<EntryPoint> list_entry_points(std::span<const uint32_t> words) {
+  const Module module(words);
+  std::vector<EntryPoint> entry_points;
+  for (const Instruction& in : module.globals()) {
+    if (in.opcode == spv::OpEntryPoint && stage_of(in[0])) entry_points.push_back({in.string(2), *stage_of(in[0])});
+  }
+  return entry_points;
+}
 
 const Instruction& find_entry_point(Reader& r) {
   std::string others;

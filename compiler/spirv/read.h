@@ -13,4 +13,12 @@ namespace tachylite::spirv {
 /// unsupported or passes one of the limits in limits.h.
 std::unique_ptr<ir::Shader> read(const compiler::ShaderSource& source);
 
+struct EntryPoint {
+  std::string name;
+  ir::Stage stage;
+};
+
+/// Those of the stages that the IR has. Throws as `compiler::check_module` does.
+std::vector<EntryPoint> list_entry_points(std::span<const uint32_t> words);
+
 }  // namespace tachylite::spirv

@@ -1,0 +1,144 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "compiler/backends/host/machine_code.h"
+#include "compiler/backends/host/vectorize.h"
+#include "compiler/ir/memory_access.h"
+#include "compiler/ir/names.h"
+#include "compiler/ir/rewrite.h"
+#include "compiler/ir/text.h"
+#include "compiler/ir/validate.h"
+#include "compiler/kernel.h"
+#include "compiler/option_names.h"
+#include "compiler/passes/pass_manager.h"
+#include "compiler/prepare.h"
+#include "runtime/device.h"
+#include "tools/commands.h"
+#include "tools/files.h"
+#include "tools/front_ends.h"
+#include "tools/plain_state.h"
+
+namespace tachylite::tools {
+namespace {
+
+compiler::CompilerOptions options_for(const CompileRequest& request) {
+  Settings settings = read_settings();
+  settings.threads = 1;
+  const runtime::Device device(runtime::find_target(request.target.empty() ? settings.targets.front() : request.target),
+                               settings);
+  compiler::CompilerOptions options = device.executor().options();
+  for (const std::string& option : request.options) compiler::set_option(options, option);
+  for (const std::string& name : request.print_after) {
+    if (name != "all") passes::find_pass(name);
+    options.debug.print_after.push_back(name);
+  }
+  // Passes in an order of the user's choosing may meet what they were not written for.
+  options.debug.validate |= request.passes.has_value();
+  return options;
+}
+
+std::optional<ir::Stage> stage_of(const CompileRequest& request) {
+  const std::optional<ir::Stage> stage = ir::find_named<ir::Stage>(request.stage);
+  if (stage || request.stage.empty()) return stage;
+  if (const std::optional<ir::Stage> abbreviated = glsl_stage("." + request.stage)) return abbreviated;
+  std::string names;
+  for (int index = 0; index <= static_cast<int>(ir::Stage::fragment); ++index)
+    names += fmt::format(" {}", ir::name_of(static_cast<ir::Stage>(index)));
+  fail("there is no stage '{}'; there are:{}", request.stage, names);
+}
+
+void check_output(const CompileRequest& request) {
+  std::error_code ignored;
+  if (request.output != "-" && std::filesystem::equivalent(request.file, request.output, ignored)) {
+    fail("{} is the input, and would be lost", request.output);
+  }
+  if (request.emit == Emit::binary && request.output == "-" && isatty(STDOUT_FILENO) != 0) {
+    fail("a binary is not for a terminal; give a file with -o");
+  }
+}
+
+void run_passes(ir::Shader& shader, const std::vector<std::string>& names, const compiler::CompilerOptions& options) {
+  passes::PassManager manager(shader, options);
+  // Every other pass relies on it.
+  if (!names.empty() && ir::find_violation(shader)) manager.run("convert_to_lcssa");
+  for (const std::string& name : names) manager.run(name);
+}
+
+std::string count_instructions(std::string_view title, const ir::Shader& shader) {
+  size_t all = 0;
+  size_t arithmetic = 0;
+  size_t accesses = 0;
+  size_t branches = 0;
+  size_t loops = 0;
+  ir::for_each_instruction(shader, [&](const ir::Instruction& instruction) {
+    all += instruction.op() != ir::Op::const_ ? 1 : 0;
+    arithmetic += instruction.has(ir::Property::Alu) ? 1 : 0;
+    accesses += ir::memory_access(instruction) ? 1 : 0;
+    branches += instruction.op() == ir::Op::if_ ? 1 : 0;
+    loops += instruction.op() == ir::Op::loop ? 1 : 0;
+  });
+  return fmt::format(
+      "{0}_instructions: {1}\n{0}_arithmetic: {2}\n{0}_memory_accesses: {3}\n{0}_branches: {4}\n{0}_loops: {5}\n",
+      title, all, arithmetic, accesses, branches, loops);
+}
+
+std::string translate(ir::Shader& shader, const CompileRequest& request, const compiler::CompilerOptions& options) {
+  if (request.passes) run_passes(shader, *request.passes, options);
+  if (request.passes && request.emit == Emit::ir) return ir::print(shader);
+  compiler::prepare_ir(shader, nullptr, options);
+  if (request.emit == Emit::ir) return ir::print(shader);
+
+  const ir::Function& entry = shader.entry();
+  if (!entry.body->parameters().empty() || !entry.result_types.empty()) {
+    fail("@{} has parameters or results, so it cannot be a kernel; only --emit ir can show it", entry.name);
+  }
+  std::string statistics =
+      fmt::format("stage: {}\n", ir::name_of(shader.info.stage)) + count_instructions("shader", shader);
+  lower_with_plain_state(shader);
+  compiler::finish_kernel(shader, options);
+  if (request.emit == Emit::kernel) return ir::print(shader);
+
+  const host::VectorKernel kernel = host::vectorize(shader, options);
+  const host::Cpu cpu = host::Cpu::host();
+  std::string code = host::generate_code(
+      kernel, cpu, request.emit == Emit::assembly ? host::CodeForm::assembly : host::CodeForm::object);
+  if (request.emit != Emit::statistics) return code;
+  statistics += count_instructions("kernel", shader);
+  statistics += fmt::format("shared_bytes: {}\nscratch_bytes: {}\ndata_bytes: {}\n", shader.info.shared_bytes,
+                            shader.info.scratch_bytes, shader.constant_data.size());
+  return statistics + fmt::format("cpu: {}\nbatch_lanes: {}\nvector_steps: {}\nbinary_bytes: {}\n", cpu.name,
+                                  kernel.lanes * kernel.batch_subgroups, kernel.step_count(), code.size());
+}
+
+}  // namespace
+
+void compile(const CompileRequest& request) {
+  const compiler::CompilerOptions options = options_for(request);
+  for (const std::string& name : request.passes.value_or(std::vector<std::string>{})) passes::find_pass(name);
+  const std::optional<ir::Stage> stage = stage_of(request);
+  check_output(request);
+
+  const SourceFile file{request.file == "-" ? "<stdin>" : request.file, read_file(request.file), stage,
+                        request.entry_point};
+  const std::unique_ptr<ir::Shader> shader = load_shader(file);
+  std::string result;
+  try {
+    result = translate(*shader, request, options);
+  } catch (const Error& error) {
+    fail("{}: {}", file.name, error.what());
+  }
+  write_file(request.output, result);
+}
+
+std::string list_passes() {
+  size_t width = 0;
+  for (const passes::Pass& pass : passes::all_passes()) width = std::max(width, pass.name.size());
+  std::string text;
+  for (const passes::Pass& pass : passes::all_passes())
+    text += fmt::format("{:<{}}  {}\n", pass.name, width, pass.description);
+  return text;
+}
+
+}  // namespace tachylite::tools

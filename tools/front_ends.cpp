@@ -1,0 +1,125 @@
+#include "tools/front_ends.h"
+
+#include <algorithm>
+#include <cstring>
+#include <spirv-tools/libspirv.hpp>
+
+#include "base/error.h"
+#include "compiler/ir/names.h"
+#include "compiler/ir/scanner.h"
+#include "compiler/ir/text.h"
+#include "compiler/ir/validate.h"
+#include "compiler/spirv/read.h"
+
+namespace tachylite::tools {
+namespace {
+
+enum class Language { spirv, assembly, glsl, text_ir };
+
+constexpr std::string_view kMagic = "\x03\x02\x23\x07";
+constexpr std::string_view kSwappedMagic = "\x07\x23\x02\x03";
+
+Language find_language(const SourceFile& file) {
+  const auto holds = [&](std::string_view text) { return file.bytes.find(text) != std::string::npos; };
+  if (file.bytes.starts_with(kMagic) || file.bytes.starts_with(kSwappedMagic)) return Language::spirv;
+  if (file.bytes.starts_with("\xff\xfe") || file.bytes.starts_with("\xfe\xff"))
+    fail("{}: it is UTF-16; save it as UTF-8", file.name);
+  if (file.bytes.empty()) fail("{}: it is empty", file.name);
+  if (file.name.ends_with(".spv")) return Language::spirv;
+  if (file.name.ends_with(".spvasm")) return Language::assembly;
+  if (file.name.ends_with(".tir")) return Language::text_ir;
+  if (file.name.ends_with(".glsl") || glsl_stage(file.name)) return Language::glsl;
+  // Assembly may quote the GLSL that it came from.
+  if (holds("OpMemoryModel")) return Language::assembly;
+  if (holds("#version")) return Language::glsl;
+  if (holds("func @")) return Language::text_ir;
+  fail("{}: it is not SPIR-V, SPIR-V assembly (.spvasm), GLSL (.comp, .vert, .frag and so on) or text IR (.tir)",
+       file.name);
+}
+
+std::vector<uint32_t> words_of(const SourceFile& file) {
+  if (file.bytes.size() % 4 != 0) fail("{}: it ends at byte {}, within a word", file.name, file.bytes.size());
+  std::vector<uint32_t> words(file.bytes.size() / 4);
+  std::memcpy(words.data(), file.bytes.data(), file.bytes.size());
+  if (file.bytes.starts_with(kSwappedMagic)) {
+    for (uint32_t& word : words) word = __builtin_bswap32(word);
+  }
+  return words;
+}
+
+std::vector<uint32_t> assemble(const std::string& name, std::string_view text) {
+  spvtools::SpirvTools assembler(SPV_ENV_VULKAN_1_3);
+  std::string error;
+  assembler.SetMessageConsumer(
+      [&](spv_message_level_t, const char*, const spv_position_t& position, const char* message) {
+        error = fmt::format("{}:{}: {}", position.line + 1, position.column + 1, message);
+      });
+  std::vector<uint32_t> words;
+  // So that a message's %12 is the file's %12.
+  if (!assembler.Assemble(text.data(), text.size(), &words, SPV_TEXT_TO_BINARY_OPTION_PRESERVE_NUMERIC_IDS))
+    fail("{}:{}", name, error);
+  return words;
+}
+
+spirv::EntryPoint choose_entry_point(const SourceFile& file, std::span<const uint32_t> words) {
+  std::vector<spirv::EntryPoint> fitting = spirv::list_entry_points(words);
+  std::string all;
+  for (const auto& [name, stage] : fitting)
+    all += fmt::format("{}{} ({})", all.empty() ? "" : ", ", name, ir::name_of(stage));
+  if (fitting.empty()) fail("it has no entry point of a stage that is supported");
+  std::erase_if(fitting, [&](const spirv::EntryPoint& entry) {
+    return (file.stage && entry.stage != file.stage) || (!file.entry_point.empty() && entry.name != file.entry_point);
+  });
+  if (fitting.size() != 1) fail("choose one of its entry points with --entry and --stage: {}", all);
+  return fitting.front();
+}
+
+std::unique_ptr<ir::Shader> read_module(const SourceFile& file, std::span<const uint32_t> words) {
+  try {
+    const auto [name, stage] = choose_entry_point(file, words);
+    return spirv::read({words, stage, name});
+  } catch (const Error& error) {
+    fail("{}: {}", file.name, error.what());
+  }
+}
+
+std::unique_ptr<ir::Shader> read_text_ir(const SourceFile& file) {
+  std::unique_ptr<ir::Shader> shader;
+  try {
+    // What follows in a test of a pass is that pass's result.
+    shader = ir::parse(std::string_view(file.bytes).substr(0, file.bytes.find("\n; expect:")));
+  } catch (const Error& error) {
+    fail("{}:{}", file.name, error.what());
+  }
+  if (file.stage) shader->info.stage = *file.stage;
+  if (file.entry_point.empty()) return shader;
+  const auto entry = std::ranges::find(shader->functions, file.entry_point, &ir::Function::name);
+  if (entry == shader->functions.end()) fail("{}: it has no function @{}", file.name, file.entry_point);
+  std::rotate(shader->functions.begin(), entry, entry + 1);
+  return shader;
+}
+
+std::unique_ptr<ir::Shader> read(const SourceFile& file, Language language) {
+  if (language == Language::text_ir) return read_text_ir(file);
+  if (language == Language::spirv) return read_module(file, words_of(file));
+  const std::string_view text = ir::strip_byte_order_mark(file.bytes);
+  if (language == Language::assembly) return read_module(file, assemble(file.name, text));
+  const std::optional<ir::Stage> stage = file.stage ? file.stage : glsl_stage(file.name);
+  if (!stage) fail("{}: give its stage with --stage, or a name that ends in .comp, .vert, .frag and so on", file.name);
+  return read_module(file, compile_glsl(file.name, text, *stage));
+}
+
+}  // namespace
+
+std::unique_ptr<ir::Shader> load_shader(const SourceFile& file) {
+  const Language language = find_language(file);
+  std::unique_ptr<ir::Shader> shader = read(file, language);
+  const std::optional<ir::Violation> violation = ir::find_violation(*shader, ir::Scoping::open);
+  if (!violation) return shader;
+  if (violation->instruction == nullptr) fail("{}: {}", file.name, violation->message);
+  const ir::SourceLocation& location = violation->instruction->location;
+  if (language == Language::text_ir) fail("{}:{}: {}", file.name, location.line, violation->message);
+  fail("{}: at word {}: {}", file.name, location.word, violation->message);
+}
+
+}  // namespace tachylite::tools

@@ -1,0 +1,29 @@
+// From a file's bytes to IR. Errors start with the file's name, and its line where there is one.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compiler/ir/ir.h"
+
+namespace tachylite::tools {
+
+struct SourceFile {
+  std::string name;
+  std::string bytes;
+  /// What the user asked for, if anything.
+  std::optional<ir::Stage> stage;
+  std::string entry_point;
+};
+
+/// The result is valid, with open scoping.
+std::unique_ptr<ir::Shader> load_shader(const SourceFile& file);
+
+/// The stage that a name such as `blur.comp` or `blur.comp.glsl` gives.
+std::optional<ir::Stage> glsl_stage(std::string_view name);
+std::vector<uint32_t> compile_glsl(const std::string& name, std::string_view text, ir::Stage stage);
+
+}  // namespace tachylite::tools
