@@ -4,13 +4,13 @@ endif()
 
 find_package(X11 REQUIRED)
 
-set(manifest ${PROJECT_BINARY_DIR}/tachylite_icd.json)
+set(environment VK_DRIVER_FILES=${PROJECT_BINARY_DIR}/tachylite_icd.json TACHYLITE_CACHE=off)
 tachylite_test(vulkan LINKS tachylite_support GTest::gmock X11::X11 X11::X11_xcb X11::xcb
-               ENVIRONMENT VK_DRIVER_FILES=${manifest} TIERS jit interpreter)
+               ENVIRONMENT ${environment} TIERS jit interpreter)
 tachylite_shaders(vulkan_test shaders)
 
 foreach(script applications package)
   add_test(NAME vulkan.${script} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script}_test.py)
   set_tests_properties(vulkan.${script} PROPERTIES TIMEOUT 300
-                       ENVIRONMENT "VK_DRIVER_FILES=${manifest};BUILD_FOLDER=${PROJECT_BINARY_DIR}")
+                       ENVIRONMENT "${environment};BUILD_FOLDER=${PROJECT_BINARY_DIR}")
 endforeach()
