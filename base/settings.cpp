@@ -44,6 +44,7 @@ constexpr auto kDebugFlags = std::to_array<DebugFlag>({
     {"validate", "Validates the IR after every pass, as debug builds do", &DebugSettings::validate},
     {"timing", "Prints how long each compilation took", &DebugSettings::timing},
     {"generic-images", "Specialises no shader on the images and samplers bound", &DebugSettings::generic_images},
+    {"baseline-cpu", "Makes machine code for any x86-64, not for this CPU", &DebugSettings::baseline_cpu},
     {"print=PASS", "Prints the IR after that pass, or after `all`", nullptr, &DebugSettings::print_after},
     {"skip=PASS", "Leaves that pass out", nullptr, &DebugSettings::skip},
     {"batch=1", "Runs one subgroup at a time on the host", nullptr, nullptr, &DebugSettings::batch_subgroups},
@@ -92,6 +93,19 @@ bool parse_tier(std::string_view text, Settings& settings) {
   return text == "auto" || settings.tier != Tier::automatic;
 }
 
+bool parse_cache(std::string_view text, Settings& settings) {
+  settings.cache_folder = text == "off" ? "" : text;
+  return true;
+}
+
+std::string default_cache_folder(const Environment& environment) {
+  for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", "tachylite"}, {"HOME", ".cache/tachylite"}}) {
+    const char* folder = environment(variable);
+    if (folder != nullptr && *folder == '/') return fmt::format("{}/{}", folder, below);
+  }
+  return {};
+}
+
 struct Setting {
   const char* name;
   std::string_view values;
@@ -107,6 +121,8 @@ constexpr auto kSettings = std::to_array<Setting>({
      parse_threads},
     {"TACHYLITE_TIER", "auto, jit or interpreter", "auto",
      "How shaders run; auto interprets small jobs and compiles large or repeated ones", parse_tier},
+    {"TACHYLITE_CACHE", "off, or a folder", "tachylite in $XDG_CACHE_HOME or ~/.cache",
+     "Where machine code is kept between runs, up to 256 MiB", parse_cache},
     {"TACHYLITE_DEBUG", "debug flags, separated by commas", "none", "Aids for developers", parse_debug},
 });
 
@@ -121,6 +137,7 @@ uint32_t usable_cpu_count() {
 Settings read_settings(const Environment& environment) {
   Settings settings;
   settings.threads = usable_cpu_count();
+  settings.cache_folder = default_cache_folder(environment);
   for (const Setting& setting : kSettings) {
     const char* text = environment(setting.name);
     if (text == nullptr || *text == '\0' || setting.parse(text, settings)) continue;
@@ -130,7 +147,8 @@ Settings read_settings(const Environment& environment) {
 }
 
 Settings read_settings() {
-  return read_settings([](const char* name) { return std::getenv(name); });
+  // The cache holds code, so a set-user-id program must not let its caller say where that is.
+  return read_settings([](const char* name) { return secure_getenv(name); });
 }
 
 std::string describe_settings() {

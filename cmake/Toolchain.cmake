@@ -15,7 +15,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-ffp-contract=off -fno-math-errno -ffunction-sections -fdata-sections)
 # Vulkan's structures are meant to be initialised in part, with the rest zero.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${TACHYLITE_WERROR}>:-Werror>)
-add_link_options(-Wl,--gc-sections)
+add_link_options(-Wl,--gc-sections,--build-id)
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)

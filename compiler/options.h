@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "base/settings.h"
+#include "base/debug_settings.h"
 
 namespace tachylite::compiler {
 

@@ -20,7 +20,7 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/loader/exports.map)
 add_library(vulkan_tachylite MODULE loader/exports.cpp)
 target_link_libraries(vulkan_tachylite PRIVATE tachylite_icd)
 target_link_options(vulkan_tachylite PRIVATE -static-libstdc++ -static-libgcc
-                    "LINKER:--version-script=${exports},--exclude-libs,ALL,--no-undefined,--as-needed,--build-id")
+                    "LINKER:--version-script=${exports},--exclude-libs,ALL,--no-undefined,--as-needed")
 # That runtime and LLVM keep memory for the life of the process, which unloading would leak with each instance.
 target_link_options(vulkan_tachylite PRIVATE LINKER:-z,nodelete)
 set_target_properties(vulkan_tachylite PROPERTIES LINK_DEPENDS ${exports})

@@ -126,6 +126,9 @@ Features supported_features() {
   features.robustBufferAccess2 = VK_TRUE;
   features.robustImageAccess2 = VK_TRUE;
   features.nullDescriptor = VK_TRUE;
+  // VK_KHR_pipeline_executable_properties
+  features.pipelineExecutableInfo = VK_TRUE;
+
   return features;
 }
 

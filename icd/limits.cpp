@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/build_id.h"
 #include "base/hash.h"
 #include "compiler/ir/shader_info.h"
 #include "hw/abi/raster_limits.h"
@@ -38,7 +39,7 @@ void set_identity(Properties& properties, const runtime::Target& target) {
   copy_text(properties.driverInfo, "Tachylite " TACHYLITE_VERSION);
   make_uuid(properties.deviceUUID, target.name);
   make_uuid(properties.driverUUID, properties.driverInfo);
-  make_uuid(properties.pipelineCacheUUID, fmt::format("{} {}", properties.driverInfo, target.name));
+  make_uuid(properties.pipelineCacheUUID, fmt::format("{} {}", build_id(), target.name));
 }
 
 void set_memory_limits(Properties& properties, uint64_t heap_bytes) {

@@ -11,6 +11,7 @@
 #include "icd/pipeline_cache.h"
 #include "icd/pipeline_layout.h"
 #include "icd/shader_module.h"
+#include "icd/shader_stages.h"
 #include "icd/structures.h"
 #include "runtime/program.h"
 
@@ -19,18 +20,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 using Programs = std::vector<std::shared_ptr<runtime::Program>>;
-
-struct StageKind {
-  VkShaderStageFlagBits flag;
-  ir::Stage stage;
-  const char* name;
-};
-
-constexpr StageKind kStageKinds[] = {
-    {VK_SHADER_STAGE_COMPUTE_BIT, ir::Stage::compute, "compute"},
-    {VK_SHADER_STAGE_VERTEX_BIT, ir::Stage::vertex, "vertex"},
-    {VK_SHADER_STAGE_FRAGMENT_BIT, ir::Stage::fragment, "fragment"},
-};
 
 const StageKind& kind_of(VkShaderStageFlagBits flag) {
   const auto* found = std::ranges::find(kStageKinds, flag, &StageKind::flag);
@@ -113,7 +102,8 @@ class StageCompiler {
       return cached;
     }
     if (!may_compile_) throw VulkanError(VK_PIPELINE_COMPILE_REQUIRED);
-    auto program = std::make_shared<runtime::Program>(device_.runtime(), prepare(source, name), name);
+    auto program = std::make_shared<runtime::Program>(device_.runtime(), prepare(source, name), name,
+                                                      cache_ != nullptr ? cache_->code() : nullptr);
     if (cache_ != nullptr) cache_->insert(key, program);
     return program;
   }

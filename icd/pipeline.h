@@ -15,6 +15,7 @@ class Pipeline : public Object {
   Pipeline(Device& device, PipelineCache* cache, const VkGraphicsPipelineCreateInfo& info);
 
   void bind(CommandBuffer& commands) const;
+  const std::vector<std::shared_ptr<runtime::Program>>& programs() const { return programs_; }
 
  private:
   /// One for each stage, in the application's order.

@@ -51,11 +51,12 @@ Device::Device(const Target& target, Settings settings)
 
 Device::~Device() = default;
 
-std::unique_ptr<Kernel> Device::compile(std::unique_ptr<ir::Shader> kernel, std::string name) {
+std::unique_ptr<Kernel> Device::compile(std::unique_ptr<ir::Shader> kernel, std::string name,
+                                        std::shared_ptr<BlobStore> store) {
   const StandardFloatMode float_mode;
   compiler::finish_kernel(*kernel, executor_->options());
   if (settings_.debug.print_kernels) write_to_log(fmt::format("; kernel of {}\n{}\n", name, ir::print(*kernel)));
-  return executor_->compile(std::move(kernel), std::move(name));
+  return executor_->compile(std::move(kernel), std::move(name), std::move(store));
 }
 
 Kernel& Device::builtin_kernel(std::string_view name, std::string_view key,

@@ -69,7 +69,8 @@ class Device {
   Executor& executor() const { return *executor_; }
 
   /// Lowers, optimises and compiles a shader whose stage and images have been lowered.
-  std::unique_ptr<Kernel> compile(std::unique_ptr<ir::Shader> kernel, std::string name);
+  std::unique_ptr<Kernel> compile(std::unique_ptr<ir::Shader> kernel, std::string name,
+                                  std::shared_ptr<BlobStore> store = {});
 
   /// One of the driver's own kernels, such as a blit. `build` makes its IR the first time that this `name` is asked
   /// for with this `key`.

@@ -9,7 +9,12 @@
 
 #include "base/error.h"
 #include "compiler/options.h"
+#include "compiler/report.h"
 #include "hw/abi/kernel.h"
+
+namespace tachylite {
+class BlobStore;
+}
 
 namespace tachylite::ir {
 class Shader;
@@ -67,8 +72,12 @@ class Executor {
   virtual ~Executor() = default;
 
   virtual const compiler::CompilerOptions& options() const = 0;
-  /// Takes a kernel as `compiler::finish_kernel` leaves it. Faults are reported under `name`.
-  virtual std::unique_ptr<Kernel> compile(std::unique_ptr<ir::Shader> kernel, std::string name) = 0;
+  /// Takes a kernel as `compiler::finish_kernel` leaves it. Faults are reported under `name`. Machine code is looked
+  /// for in `store`, and added to it, if there is one.
+  virtual std::unique_ptr<Kernel> compile(std::unique_ptr<ir::Shader> kernel, std::string name,
+                                          std::shared_ptr<BlobStore> store) = 0;
+  /// What the back end makes of such a kernel, for people to read.
+  virtual compiler::Report report(const ir::Shader& kernel) const = 0;
 };
 
 }  // namespace tachylite::runtime

@@ -1,10 +1,14 @@
 #include "runtime/program.h"
 
 #include <cstring>
+#include <mutex>
 
 #include "base/bits.h"
 #include "compiler/ir/clone.h"
+#include "compiler/ir/text.h"
+#include "compiler/kernel.h"
 #include "compiler/library/images.h"
+#include "compiler/library/typical_state.h"
 
 namespace tachylite::runtime {
 namespace {
@@ -22,10 +26,18 @@ struct Program::Variants {
   KernelCache general;
   KernelCache specialized;
   std::atomic<uint32_t> specialized_count = 0;
+
+  std::mutex report_mutex;
+  std::optional<compiler::Report> report;
 };
 
-Program::Program(Device& device, std::shared_ptr<const ir::Shader> shader, std::string name)
-    : device_(device), shader_(std::move(shader)), name_(std::move(name)), variants_(std::make_unique<Variants>()) {
+Program::Program(Device& device, std::shared_ptr<const ir::Shader> shader, std::string name,
+                 std::shared_ptr<BlobStore> store)
+    : device_(device),
+      shader_(std::move(shader)),
+      name_(std::move(name)),
+      store_(std::move(store)),
+      variants_(std::make_unique<Variants>()) {
   if (!device.settings().debug.generic_images) variants_->image_slots = library::image_slots(*shader_);
   if (variants_->image_slots.size() > kMaxImageSlots) variants_->image_slots.clear();
 }
@@ -34,13 +46,29 @@ Program::~Program() = default;
 
 const ir::ShaderInfo& Program::info() const { return shader_->info; }
 
+const compiler::Report& Program::report() {
+  const std::lock_guard lock(variants_->report_mutex);
+  if (!variants_->report) {
+    const StandardFloatMode float_mode;
+    const std::unique_ptr<ir::Shader> kernel = ir::clone(*shader_);
+    library::lower_with_typical_state(*kernel);
+    compiler::finish_kernel(*kernel, device_.executor().options());
+    compiler::Report report = device_.executor().report(*kernel);
+    report.listings.insert(report.listings.begin(),
+                           {{"IR", "The shader, optimised, before any state is known", ir::print(*shader_)},
+                            {"Kernel IR", "The shader with fixed function lowered into it", ir::print(*kernel)}});
+    variants_->report = std::move(report);
+  }
+  return *variants_->report;
+}
+
 Kernel& Program::find_kernel(std::string_view state, const abi::ShaderResources& resources,
                              const std::function<void(ir::Shader&)>& lower_stage) {
   const auto compile = [&](std::span<const uint64_t> image_keys) {
     std::unique_ptr<ir::Shader> kernel = ir::clone(*shader_);
     lower_stage(*kernel);
     library::lower_images(*kernel, image_keys);
-    return device_.compile(std::move(kernel), name_);
+    return device_.compile(std::move(kernel), name_, store_);
   };
 
   const std::vector<library::ImageSlot>& slots = variants_->image_slots;

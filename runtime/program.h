@@ -16,11 +16,14 @@ namespace tachylite::runtime {
 /// One stage of a pipeline: a prepared shader, and the kernels made of it so far. Thread-safe.
 class Program {
  public:
-  /// `name` says in messages which pipeline this is.
-  Program(Device& device, std::shared_ptr<const ir::Shader> shader, std::string name);
+  /// `name` says in messages which pipeline this is. `store` is where its machine code is kept, if anywhere.
+  Program(Device& device, std::shared_ptr<const ir::Shader> shader, std::string name,
+          std::shared_ptr<BlobStore> store = {});
   ~Program();
 
   const ir::ShaderInfo& info() const;
+  /// Its IR, and the code that it becomes under typical state. The first call compiles it.
+  const compiler::Report& report();
 
   /// The kernel for this fixed-function state and for the images and samplers now bound. The first time that a
   /// combination is seen, `lower_stage` turns a copy of the shader into a kernel.
@@ -39,6 +42,7 @@ class Program {
   Device& device_;
   std::shared_ptr<const ir::Shader> shader_;
   std::string name_;
+  std::shared_ptr<BlobStore> store_;
   std::unique_ptr<Variants> variants_;
 };
 

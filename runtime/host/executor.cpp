@@ -1,17 +1,14 @@
 #include "runtime/host/executor.h"
 
-#include <chrono>
-#include <mutex>
-
 #include "base/bits.h"
 #include "base/log.h"
 #include "base/task_thread.h"
-#include "compiler/backends/host/interpreter.h"
-#include "compiler/backends/host/machine_code.h"
+#include "compiler/backends/host/report.h"
 #include "compiler/backends/host/vectorize.h"
 #include "compiler/ir/ir.h"
 #include "runtime/device.h"
 #include "runtime/heap.h"
+#include "runtime/host/code.h"
 #include "runtime/image/image_unit.h"
 
 namespace tachylite::runtime {
@@ -22,48 +19,6 @@ constexpr uint64_t kCompileCost = 300'000;
 constexpr uint64_t kCompileCostPerStep = 5'000;
 /// A guess, for a kernel that has not run yet.
 constexpr uint64_t kStepsPerLoopStep = 8;
-
-/// A kernel's vector IR and what has been made of it. A background compilation shares it, and so may outlive the
-/// kernel.
-class Code {
- public:
-  Code(host::VectorKernel kernel, std::string name, const DebugSettings& debug)
-      : kernel_(std::move(kernel)), interpreter_(kernel_), name_(std::move(name)), debug_(debug) {}
-
-  const host::VectorKernel& kernel() const { return kernel_; }
-  const host::Interpreter& interpreter() const { return interpreter_; }
-  const std::string& name() const { return name_; }
-  /// Null until it is compiled.
-  const host::MachineCode* machine_code() const { return ready_.load(std::memory_order_acquire); }
-
-  /// A second caller waits for the first.
-  void compile(const host::Cpu& cpu) {
-    const std::lock_guard lock(mutex_);
-    if (machine_code_) return;
-    const StandardFloatMode float_mode;
-    const auto start = std::chrono::steady_clock::now();
-    machine_code_ = std::make_unique<host::MachineCode>(host::generate_code(kernel_, cpu));
-    ready_.store(machine_code_.get(), std::memory_order_release);
-    const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
-    if (debug_.timing) {
-      log_message("{}: {} steps for {} subgroups compiled in {:.1f} ms", name_, kernel_.step_count(),
-                  kernel_.batch_subgroups, taken.count());
-    }
-    if (debug_.print_llvm) {
-      write_to_log(fmt::format("; LLVM IR of {}\n{}\n{}\n", name_, generate_code(kernel_, cpu, host::CodeForm::llvm_ir),
-                               generate_code(kernel_, cpu, host::CodeForm::assembly)));
-    }
-  }
-
- private:
-  const host::VectorKernel kernel_;
-  const host::Interpreter interpreter_;
-  const std::string name_;
-  const DebugSettings& debug_;
-  std::mutex mutex_;
-  std::unique_ptr<host::MachineCode> machine_code_;
-  std::atomic<const host::MachineCode*> ready_ = nullptr;
-};
 
 /// What a unit call needs besides the Call that the kernel sees.
 struct CallInProgress : host::Call {
@@ -93,16 +48,19 @@ class HostExecutor final : public Executor {
       : device_(device), options_{.subgroup_size = device.target().subgroup_size, .debug = device.settings().debug} {}
 
   const compiler::CompilerOptions& options() const override { return options_; }
-  std::unique_ptr<Kernel> compile(std::unique_ptr<ir::Shader> kernel, std::string name) override;
+  std::unique_ptr<Kernel> compile(std::unique_ptr<ir::Shader> kernel, std::string name,
+                                  std::shared_ptr<BlobStore> store) override;
+  compiler::Report report(const ir::Shader& kernel) const override {
+    return host::report(host::vectorize(kernel, options_), source_.cpu());
+  }
 
   Device& device() const { return device_; }
-  const host::Cpu& cpu() const { return cpu_; }
 
   void compile_in_background(std::weak_ptr<Code> code) {
-    background_.post([this, code = std::move(code)] {
+    background_.post([code = std::move(code)] {
       const std::shared_ptr<Code> wanted = code.lock();
       try {
-        if (wanted) wanted->compile(cpu_);
+        if (wanted) wanted->compile();
       } catch (const std::exception& error) {
         log_message("{} stays in the interpreter: {}", wanted->name(), error.what());
       }
@@ -112,7 +70,7 @@ class HostExecutor final : public Executor {
  private:
   Device& device_;
   const compiler::CompilerOptions options_;
-  const host::Cpu cpu_ = host::Cpu::host();
+  CodeSource source_{device_.settings()};
   TaskThread background_;
 };
 
@@ -130,15 +88,15 @@ class HostKernel final : public Kernel {
                     .heap_bytes = executor.device().heap().size_bytes(),
                     .cancelled = address_of(&executor.device().cancelled()),
                     .call_unit = call_unit} {
-    if (tier_ == Tier::jit) code_->compile(executor_.cpu());
+    if (tier_ == Tier::jit) code_->compile();
+    if (tier_ == Tier::automatic) code_->load_if_cached();
   }
 
   void expect(uint64_t invocation_count) override {
     if (tier_ != Tier::automatic || code_->machine_code() != nullptr) return;
     const host::VectorKernel& kernel = code_->kernel();
     const uint64_t batches = invocation_count / (uint64_t{kernel.lanes} * kernel.batch_subgroups);
-    if (batches > compile_cost_ / (step_count_ * (kernel.has_loops ? kStepsPerLoopStep : 1)))
-      code_->compile(executor_.cpu());
+    if (batches > compile_cost_ / (step_count_ * (kernel.has_loops ? kStepsPerLoopStep : 1))) code_->compile();
   }
 
   void run(const abi::KernelArguments& arguments, Worker& worker) override {
@@ -180,12 +138,13 @@ class HostKernel final : public Kernel {
   std::atomic<uint64_t> steps_interpreted_ = 0;
 };
 
-std::unique_ptr<Kernel> HostExecutor::compile(std::unique_ptr<ir::Shader> kernel, std::string name) {
+std::unique_ptr<Kernel> HostExecutor::compile(std::unique_ptr<ir::Shader> kernel, std::string name,
+                                              std::shared_ptr<BlobStore> store) {
   host::VectorKernel vectorized = host::vectorize(*kernel, options_);
   if (options_.debug.print_vector_ir)
     write_to_log(fmt::format("; vector IR of {}\n{}\n", name, host::print(vectorized)));
-  return std::make_unique<HostKernel>(*this,
-                                      std::make_shared<Code>(std::move(vectorized), std::move(name), options_.debug));
+  return std::make_unique<HostKernel>(
+      *this, std::make_shared<Code>(source_, std::move(vectorized), std::move(name), std::move(store)));
 }
 
 }  // namespace

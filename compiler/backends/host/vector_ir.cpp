@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "compiler/ir/names.h"
 #include "compiler/ir/text.h"
@@ -64,6 +65,30 @@ size_t VectorKernel::step_count() const {
   size_t count = 0;
   for (const std::vector<Step>& block : blocks) count += block.size();
   return count;
+}
+
+Hash128 hash_of(const VectorKernel& kernel) {
+  std::vector<uint64_t> words;
+  const auto add = [&](auto... fields) { (words.push_back(static_cast<uint64_t>(fields)), ...); };
+  add(kernel.lanes, kernel.registers.size(), kernel.blocks.size());
+  for (const auto& [type, is_vector, is_variable, constant] : kernel.registers) {
+    add(type.kind, type.bits, is_vector, is_variable, constant.size());
+    words.insert(words.end(), constant.begin(), constant.end());
+  }
+  for (const std::vector<Step>& block : kernel.blocks) {
+    add(block.size());
+    // Binding every field by name makes a new one a compile error here, and not a stale cache entry.
+    for (const auto& [opcode, op, immediate, results, sources, address, targets] : block) {
+      const auto& [base, offset, size, mask, stride, displacement, likely_stride, exclusive, coherent, may_be_idle] =
+          address;
+      add(opcode, op, immediate, base, offset, size, mask, stride, displacement, likely_stride.has_value(),
+          likely_stride.value_or(0), exclusive, coherent, may_be_idle, targets.size());
+      std::apply(add, results);
+      std::apply(add, sources);
+      words.insert(words.end(), targets.begin(), targets.end());
+    }
+  }
+  return hash_bytes_128(words.data(), words.size() * sizeof(uint64_t));
 }
 
 std::string print(const VectorKernel& kernel) {

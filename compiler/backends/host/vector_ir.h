@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/hash.h"
 #include "compiler/ir/attributes.h"
 #include "compiler/ir/op.h"
 #include "compiler/ir/type.h"
@@ -126,5 +127,8 @@ struct VectorKernel {
 };
 
 std::string print(const VectorKernel& kernel);
+
+/// Of all that machine code is made from.
+Hash128 hash_of(const VectorKernel& kernel);
 
 }  // namespace tachylite::host

@@ -38,6 +38,7 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const Cpu& cpu) {
   for (const std::string& feature : cpu.features) features += feature + ",";
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  options.MCOptions.AsmVerbose = true;
   return std::unique_ptr<llvm::TargetMachine>(x86_target().createTargetMachine(
       kTriple, cpu.name, features, options, llvm::Reloc::PIC_, llvm::CodeModel::Small, llvm::CodeGenOptLevel::Less));
 }

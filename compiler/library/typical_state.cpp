@@ -1,0 +1,54 @@
+#include "compiler/library/typical_state.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "compiler/ir/ir.h"
+#include "compiler/ir/names.h"
+#include "compiler/library/compute_stage.h"
+#include "compiler/library/fragment_stage.h"
+#include "compiler/library/images.h"
+#include "compiler/library/vertex_stage.h"
+#include "hw/abi/format.h"
+
+namespace tachylite::library {
+namespace {
+
+/// It passes bits through, so it suits a shader's floats and integers alike.
+uint8_t plain_format() { return abi::format_index(VK_FORMAT_R32G32B32A32_SFLOAT); }
+
+abi::Varyings varyings_of(const ir::ShaderInfo& info, const ir::LocationMasks& masks) {
+  abi::Varyings varyings{.clip_distances = static_cast<uint8_t>(info.clip_distance_count),
+                         .cull_distances = static_cast<uint8_t>(info.cull_distance_count)};
+  std::copy_n(masks.begin(), std::min(masks.size(), varyings.components.size()), varyings.components.begin());
+  return varyings;
+}
+
+VertexState vertex_state(const ir::ShaderInfo& info) {
+  VertexState state{.varyings = varyings_of(info, info.outputs_written)};
+  state.attributes.fill({plain_format()});
+  return state;
+}
+
+FragmentState fragment_state(const ir::ShaderInfo& info) {
+  FragmentState state{.varyings = varyings_of(info, info.inputs_read)};
+  for (size_t location = 0; location < state.colors.size(); ++location) {
+    if (info.outputs_written[location] != 0) state.colors[location] = {plain_format(), 0xf};
+  }
+  return state;
+}
+
+}  // namespace
+
+void lower_with_typical_state(ir::Shader& shader) {
+  switch (shader.info.stage) {
+    case ir::Stage::kernel: break;
+    case ir::Stage::compute: lower_compute_stage(shader, {}); break;
+    case ir::Stage::vertex: lower_vertex_stage(shader, vertex_state(shader.info)); break;
+    case ir::Stage::fragment: lower_fragment_stage(shader, fragment_state(shader.info)); break;
+    default: fail("{} shaders cannot be run yet", ir::name_of(shader.info.stage));
+  }
+  lower_images(shader, {});
+}
+
+}  // namespace tachylite::library

@@ -1,0 +1,71 @@
+#include "runtime/host/code.h"
+
+#include <chrono>
+
+#include "base/build_id.h"
+#include "base/log.h"
+#include "base/thread_pool.h"
+
+namespace tachylite::runtime {
+namespace {
+
+constexpr uint64_t kDiskCacheBytes = uint64_t{256} << 20;
+
+}  // namespace
+
+CodeSource::CodeSource(const Settings& settings)
+    : debug_(settings.debug),
+      cpu_(debug_.baseline_cpu ? host::Cpu::baseline() : host::Cpu::host()),
+      identity_(build_id() + cpu_.name),
+      disk_(settings.cache_folder, kDiskCacheBytes) {
+  for (const std::string& feature : cpu_.features) identity_ += feature;
+}
+
+Hash128 CodeSource::key_of(const host::VectorKernel& kernel) const {
+  return hash_bytes_128(identity_.data(), identity_.size(), host::hash_of(kernel));
+}
+
+Code::Code(CodeSource& source, host::VectorKernel kernel, std::string name, std::shared_ptr<BlobStore> store)
+    : source_(source),
+      kernel_(std::move(kernel)),
+      interpreter_(kernel_),
+      name_(std::move(name)),
+      store_(std::move(store)),
+      key_(source.key_of(kernel_)) {}
+
+void Code::install(std::string object) {
+  machine_code_ = std::make_unique<host::MachineCode>(object);
+  ready_.store(machine_code_.get(), std::memory_order_release);
+  if (store_) store_->insert(key_, std::move(object));
+  if (!source_.debug().print_llvm) return;
+  write_to_log(fmt::format("; LLVM IR of {}\n{}\n{}\n", name_,
+                           host::generate_code(kernel_, source_.cpu(), host::CodeForm::llvm_ir),
+                           host::generate_code(kernel_, source_.cpu(), host::CodeForm::assembly)));
+}
+
+void Code::load_if_cached() {
+  const std::lock_guard lock(mutex_);
+  if (machine_code_) return;
+  std::optional<std::string> object = store_ ? store_->find(key_) : std::nullopt;
+  if (!object) object = source_.disk().find(key_);
+  if (!object) return;
+  install(std::move(*object));
+  if (source_.debug().timing) log_message("{}: found in a cache", name_);
+}
+
+void Code::compile() {
+  load_if_cached();
+  const std::lock_guard lock(mutex_);
+  if (machine_code_) return;
+  const StandardFloatMode float_mode;
+  const auto start = std::chrono::steady_clock::now();
+  const std::string object = host::generate_code(kernel_, source_.cpu());
+  const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
+  install(object);
+  source_.disk().insert(key_, object);
+  if (!source_.debug().timing) return;
+  log_message("{}: {} steps for {} subgroups compiled in {:.1f} ms", name_, kernel_.step_count(),
+              kernel_.batch_subgroups, taken.count());
+}
+
+}  // namespace tachylite::runtime

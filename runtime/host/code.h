@@ -1,0 +1,64 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "base/blob_store.h"
+#include "base/disk_cache.h"
+#include "base/settings.h"
+#include "compiler/backends/host/interpreter.h"
+#include "compiler/backends/host/machine_code.h"
+
+namespace tachylite::runtime {
+
+/// Where a device's machine code comes from: LLVM for one CPU, or the disk.
+class CodeSource {
+ public:
+  explicit CodeSource(const Settings& settings);
+
+  const host::Cpu& cpu() const { return cpu_; }
+  const DebugSettings& debug() const { return debug_; }
+  DiskCache& disk() { return disk_; }
+  /// Another build or another CPU gives another key.
+  Hash128 key_of(const host::VectorKernel& kernel) const;
+
+ private:
+  const DebugSettings& debug_;
+  const host::Cpu cpu_;
+  std::string identity_;
+  DiskCache disk_;
+};
+
+/// A kernel's vector IR and what has been made of it. Thread-safe.
+class Code {
+ public:
+  /// `store` may be null.
+  Code(CodeSource& source, host::VectorKernel kernel, std::string name, std::shared_ptr<BlobStore> store);
+
+  const host::VectorKernel& kernel() const { return kernel_; }
+  const host::Interpreter& interpreter() const { return interpreter_; }
+  const std::string& name() const { return name_; }
+  /// Null until it is compiled or loaded.
+  const host::MachineCode* machine_code() const { return ready_.load(std::memory_order_acquire); }
+
+  void load_if_cached();
+  /// A second caller waits for the first.
+  void compile();
+
+ private:
+  void install(std::string object);
+
+  CodeSource& source_;
+  const host::VectorKernel kernel_;
+  const host::Interpreter interpreter_;
+  const std::string name_;
+  const std::shared_ptr<BlobStore> store_;
+  const Hash128 key_;
+  std::mutex mutex_;
+  std::unique_ptr<host::MachineCode> machine_code_;
+  std::atomic<const host::MachineCode*> ready_ = nullptr;
+};
+
+}  // namespace tachylite::runtime
