@@ -28,7 +28,7 @@ def _find_deqp(options: argparse.Namespace) -> Deqp:
         raise RunnerError(f"{options.deqp} is not a program")
     driver = str(options.driver.resolve())
     # Loaders before 1.3.207 know only the second name.
-    environment = {**os.environ, "VK_DRIVER_FILES": driver, "VK_ICD_FILENAMES": driver}
+    environment = {"TACHYLITE_CACHE": "off", **os.environ, "VK_DRIVER_FILES": driver, "VK_ICD_FILENAMES": driver}
     if options.tier:
         environment["TACHYLITE_TIER"] = options.tier
     return Deqp(Path(program).resolve(), environment, options.deqp_options, options.timeout)

@@ -1,0 +1,1 @@
+tachylite_test(host LINKS tachylite_host)
