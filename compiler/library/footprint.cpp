@@ -52,18 +52,25 @@ class Axis {
     return split(b_.f2i_round(b_.fclamp(fixed_point(take_nearest), 0.0, last)), false);
   }
 
-  /// A repeating index is at most one period out.
-  Value* wrap(Value* index) const {
-    switch (mode_) {
-      case VK_SAMPLER_ADDRESS_MODE_REPEAT: return into_period(index, size_);
-      case VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT: {
-        Value* in_period = into_period(index, period());
-        return b_.umin(in_period, b_.isub(b_.isub(period(), 1), in_period));
-      }
-      case VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE: index = b_.ixor(index, b_.ishr(index, 31)); break;
-      default: break;
+  /// The texel for an index that `nearest` or `linear` gave, or with `next` for the one after it.
+  Value* wrap(Value* index, bool next = false) const {
+    if (next) index = b_.iadd(index, 1);
+    if (repeats()) {
+      // A first index is at most one below the period, and a next one at most one above. Negative numbers are huge.
+      Value* last = b_.isub(period(), 1);
+      index = b_.umin(index, next ? b_.isub(index, period()) : last);
+      return mode_ == VK_SAMPLER_ADDRESS_MODE_REPEAT ? index : b_.umin(index, b_.isub(last, index));
     }
+    if (mode_ == VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE) index = b_.ixor(index, b_.ishr(index, 31));
     return b_.iclamp(index, 0, b_.isub(size_, 1));
+  }
+
+  /// False only where the next texel follows this one in memory.
+  Value* parts_from_next(Value* index) const {
+    Value* texel = wrap(index);
+    if (mode_ == VK_SAMPLER_ADDRESS_MODE_REPEAT) return b_.ieq(texel, b_.isub(size_, 1));
+    Value* following = b_.iadd(texel, 1);
+    return b_.ine(wrap(index, true), following);
   }
 
   /// Null where there is no border.
@@ -74,12 +81,6 @@ class Axis {
  private:
   bool repeats() const { return mode_ <= VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT; }
   Value* period() const { return mode_ == VK_SAMPLER_ADDRESS_MODE_REPEAT ? size_ : b_.iadd(size_, size_); }
-
-  /// Of the three candidates, those out of range are negative, which is to say huge, or else larger than the right one.
-  Value* into_period(Value* index, Value* period) const {
-    Value* lowered = b_.umin(index, b_.isub(index, period));
-    return b_.umin(lowered, b_.iadd(index, period));
-  }
 
   Value* with_offset(Value* index) const {
     if (offset_ == nullptr) return index;
@@ -93,7 +94,7 @@ class Axis {
 
   /// The distance from the first texel's centre, as a float in units of the smallest weight.
   Value* fixed_point(Value* take_nearest) const {
-    Value* fixed = b_.ffma(position_, b_.fmul(scale_, kWeightOne), -kWeightOne / 2);
+    Value* fixed = b_.ffma(b_.fmul(position_, kWeightOne), scale_, -kWeightOne / 2);
     if (take_nearest == nullptr) return fixed;
     return b_.select(take_nearest, b_.fmul(b_.ffloor(b_.fmul(position_, scale_)), kWeightOne), fixed);
   }
@@ -218,29 +219,24 @@ Footprint flat_footprint(Builder& b, const ImageView& view, const abi::SamplerKe
                          const SamplePoint& point, Value* nearest, bool all_texels_matter) {
   const uint32_t count = 1U << view.axis_count();
   Footprint footprint = {.inside = Values(count)};
-  std::array<Axes, 2> corners = {{{nullptr, nullptr, point.layer}, {nullptr, nullptr, point.layer}}};
-  Value* apart = nullptr;
+  std::vector<Axis> axes;
+  Axes indices{};
+  const auto is_held_inside = [&](uint32_t i) { return axes[i].clamps_plainly() && !all_texels_matter; };
   for (uint32_t i = 0; i < view.axis_count(); ++i) {
-    const Axis axis = make_axis(b, view, sampler, level, point, i);
-    if (axis.clamps_plainly() && !all_texels_matter) {
-      std::tie(corners[0][i], footprint.weights[i]) = axis.linear_inside(nearest);
-      corners[1][i] = b.iadd(corners[0][i], 1);
-      continue;
+    const Axis& axis = axes.emplace_back(make_axis(b, view, sampler, level, point, i));
+    std::tie(indices[i], footprint.weights[i]) = is_held_inside(i) ? axis.linear_inside(nearest) : axis.linear(nearest);
+    for (uint32_t texel = 0; texel < count; ++texel) {
+      footprint.inside[texel] = both(b, footprint.inside[texel], axis.inside(b.iadd(indices[i], texel >> i & 1)));
     }
-    std::array<Value*, 2> indices{};
-    std::tie(indices[0], footprint.weights[i]) = axis.linear(nearest);
-    indices[1] = b.iadd(indices[0], 1);
-    for (uint32_t side = 0; side < 2; ++side) {
-      corners[side][i] = axis.wrap(indices[side]);
-      Value* inside = axis.inside(indices[side]);
-      for (uint32_t texel = 0; texel < count; ++texel) {
-        if ((texel >> i & 1) == side) footprint.inside[texel] = both(b, footprint.inside[texel], inside);
-      }
-    }
-    if (i == 0) apart = b.ine(corners[1][0], b.iadd(corners[0][0], 1));
   }
-  const auto tap_at = [&](uint32_t i) {
-    return view.tap(level, {corners[i & 1][0], corners[i >> 1 & 1][1], corners[i >> 2 & 1][2]});
+  Value* apart = is_held_inside(0) ? nullptr : axes[0].parts_from_next(indices[0]);
+  const auto tap_at = [&](uint32_t texel) {
+    Axes place = {nullptr, nullptr, point.layer};
+    for (uint32_t i = 0; i < axes.size(); ++i) {
+      const uint32_t side = texel >> i & 1;
+      place[i] = is_held_inside(i) ? b.iadd(indices[i], side) : axes[i].wrap(indices[i], side != 0);
+    }
+    return view.tap(level, place);
   };
   footprint.texels = view.read_pairs(count, tap_at, apart);
   return footprint;

@@ -27,29 +27,46 @@ Value* ImageView::address() const {
   return b_.load_invariant(ir::kU64, descriptor_, offsetof(ImageDescriptor, address));
 }
 
-Level ImageView::level(Value* index) const {
-  constexpr size_t kLevels = offsetof(ImageDescriptor, levels);
-  Level level;
+Level ImageView::first_level() const {
+  Level level = {
+      .offset_bytes = b_.u32(0),
+      .row_pitch_bytes = field(offsetof(ImageDescriptor, levels) + offsetof(abi::ImageLevel, row_pitch_bytes)),
+      .layer_pitch_bytes = field(offsetof(ImageDescriptor, layer_pitch_bytes))};
   for (uint32_t axis = 0; axis < axis_count(); ++axis) {
     level.size[axis] = field(offsetof(ImageDescriptor, width) + axis * sizeof(uint32_t));
   }
-  level.layer_pitch_bytes = field(offsetof(ImageDescriptor, layer_pitch_bytes));
-  if (index == nullptr || index->constant() == 0 || !key_.mipmapped) {
-    level.offset_bytes = b_.u32(0);
-    level.row_pitch_bytes = field(kLevels + offsetof(abi::ImageLevel, row_pitch_bytes));
-    return level;
-  }
+  return level;
+}
 
-  Value* row = b_.imul(b_.umin(index, abi::kMaxImageLevels - 1), sizeof(abi::ImageLevel));
-  Value* entry = b_.load_invariant(kU32.vector(2), descriptor_, b_.iadd(row, kLevels));
-  level.offset_bytes = b_.extract(entry, 0);
-  level.row_pitch_bytes = b_.extract(entry, 1);
-  for (uint32_t axis = 0; axis < axis_count(); ++axis) level.size[axis] = b_.umax(b_.ushr(level.size[axis], index), 1);
-  if (axis_count() == 3) {
+std::vector<Level> ImageView::levels(Value* first, uint32_t count) const {
+  std::vector<Level> levels(count, first_level());
+  if (!key_.mipmapped) return levels;
+  const auto read_table = [&](Value* index) {
+    Value* row = b_.imul(b_.umin(index, abi::kMaxImageLevels - 1), sizeof(abi::ImageLevel));
+    Value* offset = b_.iadd(row, offsetof(ImageDescriptor, levels));
+    return b_.components(b_.load_invariant(kU32.vector(2 * count), descriptor_, offset));
+  };
+  // Neighbouring pixels are mostly on one level, and a test for that is cheaper than a gather.
+  Value* common = b_.value(ir::Op::read_first, kU32, {first});
+  const Values table = b_.if_else(
+      any_in_batch(b_, b_.ine(first, common)), [&] { return read_table(first); }, [&] { return read_table(common); });
+
+  for (size_t i = 0; i < count; ++i) {
+    Level& level = levels[i];
+    level.offset_bytes = table[2 * i];
+    level.row_pitch_bytes = table[2 * i + 1];
+    Value* index = b_.iadd(first, i);
+    for (uint32_t axis = 0; axis < axis_count(); ++axis)
+      level.size[axis] = b_.umax(b_.ushr(level.size[axis], index), 1);
+    if (axis_count() < 3) continue;
     Value* rows = format_.is_compressed() ? b_.ushr(b_.iadd(level.size[1], 3), 2) : level.size[1];
     level.layer_pitch_bytes = b_.imul(rows, level.row_pitch_bytes);
   }
-  return level;
+  return levels;
+}
+
+Level ImageView::level(Value* index) const {
+  return index == nullptr || index->constant() == 0 ? first_level() : levels(index, 1)[0];
 }
 
 Tap ImageView::tap(const Level& level, const Axes& texel) const {
@@ -132,7 +149,8 @@ std::vector<TexelWords> ImageView::read_pairs(uint32_t count, const std::functio
       for (uint32_t i = 1; i < count; i += 2) std::ranges::copy(read(tap_at(i)), std::back_inserter(words));
       return words;
     };
-    right = b_.if_else(apart, read_again, [&] { return right; });
+    // Reading again is right in every lane, so the branch needs no mask.
+    right = b_.if_else(any_in_batch(b_, apart), read_again, [&] { return right; });
   }
   for (uint32_t i = 1; i < count; i += 2) {
     const auto first = right.begin() + i / 2 * word_count;

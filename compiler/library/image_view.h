@@ -26,6 +26,11 @@ struct Tap {
   ir::Value* position = nullptr;
 };
 
+/// A condition for a branch that all lanes take together, where taking it needlessly does no harm.
+inline ir::Value* any_in_batch(ir::Builder& b, ir::Value* condition) {
+  return b.value(ir::Op::any_in_batch, ir::kBool, {condition});
+}
+
 /// Builds the code that reads an image descriptor with a known key, and finds texels through it.
 class ImageView {
  public:
@@ -48,6 +53,8 @@ class ImageView {
 
   /// A null index is the first level. One past the view's levels gives nonsense, but safely.
   Level level(ir::Value* index = nullptr) const;
+  /// One level, or it and the next.
+  std::vector<Level> levels(ir::Value* first, uint32_t count) const;
   /// `texel[2]` is the slice or the layer. Null coordinates are zero.
   Tap tap(const Level& level, const Axes& texel) const;
 
@@ -63,6 +70,7 @@ class ImageView {
 
  private:
   ir::Value* field(size_t offset_bytes) const;
+  Level first_level() const;
   TexelWords read_bytes(ir::Value* offset_bytes, uint32_t size_bytes) const;
   std::vector<TexelWords> read_in_loop(const std::vector<Tap>& taps) const;
 

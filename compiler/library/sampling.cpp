@@ -142,23 +142,22 @@ class Sampling {
     if (sampler_.linear_magnification != sampler_.linear_minification) {
       nearest = sampler_.linear_magnification ? b_.flt(0.0, lod) : b_.fle(lod, 0.0);
     }
-    const auto sample_level = [&](Value* index) {
-      const Level level = view_.level(index);
+    const auto sample_level = [&](const Level& level) {
       const bool is_linear = sampler_.linear_magnification || sampler_.linear_minification;
       return filter.filter(is_linear ? linear_footprint(b_, view_, sampler_, level, point, nearest)
                                      : nearest_footprint(b_, view_, sampler_, level, point));
     };
-    if (sampler_.mip_filter == MipFilter::none) return sample_level(nullptr);
-    if (sampler_.mip_filter == MipFilter::nearest) return sample_level(b_.f2i_trunc(level_of(lod)));
+    if (sampler_.mip_filter == MipFilter::none) return sample_level(view_.level());
+    if (sampler_.mip_filter == MipFilter::nearest) return sample_level(view_.level(b_.f2i_trunc(level_of(lod))));
 
     Value* fixed = b_.f2i_round(b_.fmul(level_of(lod), kWeightOne));
-    Value* index = b_.ushr(fixed, abi::kMipmapPrecisionBits);
+    const std::vector<Level> levels = view_.levels(b_.ushr(fixed, abi::kMipmapPrecisionBits), 2);
     Value* weight = b_.iand(fixed, kWeightOne - 1);
-    const Values finer = sample_level(index);
+    const Values finer = sample_level(levels[0]);
     // A lane of weight zero comes to no harm by mixing, so the branch need not be masked.
-    Value* any_mixes = b_.value(ir::Op::any_in_batch, ir::kBool, {b_.ine(weight, 0)});
+    Value* any_mixes = any_in_batch(b_, b_.ine(weight, 0));
     return b_.if_else(
-        any_mixes, [&] { return filter.mix(finer, sample_level(b_.iadd(index, 1)), weight); }, [&] { return finer; });
+        any_mixes, [&] { return filter.mix(finer, sample_level(levels[1]), weight); }, [&] { return finer; });
   }
 
   Builder& b_;

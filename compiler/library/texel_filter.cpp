@@ -8,8 +8,7 @@ using ir::Value;
 using ir::Values;
 
 constexpr uint32_t kEvenBytes = 0x00ff00ff;
-
-Value* in_both_halves(ir::Builder& b, Value* value) { return b.ior(value, b.ishl(value, 16)); }
+constexpr uint32_t kBothHalves = 0x00010001;
 
 }  // namespace
 
@@ -55,8 +54,8 @@ Values TexelFilter::texel(const Footprint& footprint, size_t index) const {
 
 /// The first mix starts from whole bytes, so it is exact in 16 bits.
 Values TexelFilter::mix_bytes(Value* first, Value* second, Value* weight) const {
-  Value* second_weight = in_both_halves(b_, weight);
-  Value* first_weight = b_.isub(kWeightOne * 0x10001, second_weight);
+  Value* second_weight = b_.imul(weight, kBothHalves);
+  Value* first_weight = b_.isub(kWeightOne * kBothHalves, second_weight);
   Values color;
   for (const uint32_t shift : {0, 8}) {
     const auto weighted = [&](Value* word, Value* factor) {
@@ -72,7 +71,7 @@ Values TexelFilter::mix(const Values& first, const Values& second, Value* weight
   Values mixed(first.size());
   if (fixed_point_) {
     // Both products are cut short alike, so that equal colours mix to just that colour.
-    Value* fraction = in_both_halves(b_, b_.ishl(weight, 16 - abi::kSubTexelPrecisionBits));
+    Value* fraction = b_.imul(weight, kBothHalves << (16 - abi::kSubTexelPrecisionBits));
     for (size_t i = 0; i < mixed.size(); ++i) {
       Value* kept = b_.isub(first[i], b_.umul_high_2x16(first[i], fraction));
       mixed[i] = b_.iadd(kept, b_.umul_high_2x16(second[i], fraction));
