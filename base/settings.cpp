@@ -98,6 +98,25 @@ bool parse_cache(std::string_view text, Settings& settings) {
   return true;
 }
 
+bool parse_conformance(std::string_view text, Settings& settings) {
+  const char* next = text.begin();
+  for (uint8_t& part : settings.reported_conformance) {
+    if (next != text.begin() && (next == text.end() || *next++ != '.')) return false;
+    const auto [end, error] = std::from_chars(next, text.end(), part);
+    if (error != std::errc{}) return false;
+    next = end;
+  }
+  return next == text.end();
+}
+
+bool parse_device_type(std::string_view text, Settings& settings) {
+  constexpr auto kNames = std::to_array<std::string_view>({"other", "integrated", "discrete", "virtual", "cpu"});
+  const auto* found = std::ranges::find(kNames, text);
+  if (found == kNames.end()) return false;
+  settings.reported_device_type = static_cast<DeviceType>(found - kNames.begin());
+  return true;
+}
+
 std::string default_cache_folder(const Environment& environment) {
   for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", "tachylite"}, {"HOME", ".cache/tachylite"}}) {
     const char* folder = environment(variable);
@@ -123,6 +142,10 @@ constexpr auto kSettings = std::to_array<Setting>({
      "How shaders run; auto interprets small jobs and compiles large or repeated ones", parse_tier},
     {"TACHYLITE_CACHE", "off, or a folder", "tachylite in $XDG_CACHE_HOME or ~/.cache",
      "Where machine code is kept between runs, up to 256 MiB", parse_cache},
+    {"TACHYLITE_REPORT_CONFORMANCE", "four numbers below 256, such as 1.3.0.0", "0.0.0.0",
+     "The conformance version to report, for programs that hide an uncertified driver", parse_conformance},
+    {"TACHYLITE_REPORT_DEVICE_TYPE", "cpu, integrated, discrete, virtual or other", "cpu",
+     "The device type to report, for programs that refuse a CPU", parse_device_type},
     {"TACHYLITE_DEBUG", "debug flags, separated by commas", "none", "Aids for developers", parse_debug},
 });
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -11,6 +12,9 @@ namespace tachylite {
 
 enum class Tier { automatic, jit, interpreter };
 
+/// In the order of VkPhysicalDeviceType.
+enum class DeviceType { other, integrated_gpu, discrete_gpu, virtual_gpu, cpu };
+
 /// The TACHYLITE_* environment variables.
 struct Settings {
   std::vector<std::string> targets = {"host"};
@@ -18,6 +22,9 @@ struct Settings {
   Tier tier = Tier::automatic;
   /// Empty where nothing is to be kept on disk.
   std::string cache_folder;
+  /// What the devices say of themselves, for programs that hide an uncertified driver or a CPU.
+  std::array<uint8_t, 4> reported_conformance{};
+  DeviceType reported_device_type = DeviceType::cpu;
   DebugSettings debug;
 };
 

@@ -1,5 +1,6 @@
 #include "icd/limits.h"
 
+#include <bit>
 #include <cstring>
 
 #include "base/build_id.h"
@@ -27,12 +28,13 @@ void make_uuid(uint8_t (&uuid)[VK_UUID_SIZE], std::string_view text) {
   std::memcpy(uuid, &hash, sizeof uuid);
 }
 
-void set_identity(Properties& properties, const runtime::Target& target) {
+void set_identity(Properties& properties, const runtime::Target& target, const Settings& settings) {
   properties.apiVersion = kApiVersion;
   properties.driverVersion = VK_MAKE_API_VERSION(0, TACHYLITE_MAJOR, TACHYLITE_MINOR, TACHYLITE_PATCH);
   properties.vendorID = kVendorId;
   properties.deviceID = static_cast<uint16_t>(hash_bytes(target.name.data(), target.name.size()));
-  properties.deviceType = VK_PHYSICAL_DEVICE_TYPE_CPU;
+  properties.deviceType = static_cast<VkPhysicalDeviceType>(settings.reported_device_type);
+  properties.conformanceVersion = std::bit_cast<VkConformanceVersion>(settings.reported_conformance);
   properties.driverID = kDriverId;
   copy_text(properties.deviceName, target.device_name);
   copy_text(properties.driverName, "Tachylite");
@@ -216,9 +218,9 @@ void set_queue_limits(Properties& properties) {
 
 }  // namespace
 
-Properties device_properties(const runtime::Target& target, uint64_t heap_bytes) {
+Properties device_properties(const runtime::Target& target, const Settings& settings, uint64_t heap_bytes) {
   Properties properties{};
-  set_identity(properties, target);
+  set_identity(properties, target, settings);
   set_memory_limits(properties, heap_bytes);
   set_descriptor_limits(properties);
   set_image_limits(properties);

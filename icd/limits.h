@@ -2,6 +2,9 @@
 
 #include "icd/capabilities.h"
 
+namespace tachylite {
+struct Settings;
+}
 namespace tachylite::runtime {
 struct Target;
 }
@@ -14,6 +17,6 @@ inline constexpr uint32_t kMaxInlineUniformBlockBytes = 1 << 20;
 /// Offsets within a buffer descriptor's range stay below 2^31.
 inline constexpr uint32_t kMaxBufferRangeBytes = 1U << 31;
 
-Properties device_properties(const runtime::Target& target, uint64_t heap_bytes);
+Properties device_properties(const runtime::Target& target, const Settings& settings, uint64_t heap_bytes);
 
 }  // namespace tachylite::icd

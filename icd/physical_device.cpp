@@ -30,7 +30,7 @@ PhysicalDevice::PhysicalDevice(Instance& instance, const runtime::Target& target
       target_(target),
       heap_bytes_(runtime::Heap::default_size_bytes()),
       features_(supported_features()),
-      properties_(device_properties(target, heap_bytes_)) {}
+      properties_(device_properties(target, instance.settings(), heap_bytes_)) {}
 
 void api::GetPhysicalDeviceFeatures(PhysicalDevice& device, VkPhysicalDeviceFeatures* out) { *out = device.features(); }
 
