@@ -36,6 +36,8 @@ struct DispatchParameters {
 enum class Unit : uint32_t {
   /// An image operation on descriptors that the kernel was not specialised for.
   image,
+  /// A step of a ray through an acceleration structure: see ray.h.
+  traversal,
 };
 
 /// The exchange memory holds this many 32-bit words for each lane: word w of lane l is at (w * lanes + l) * 4.
