@@ -119,6 +119,10 @@ Features supported_features() {
   // Extensions
   features.formatA4R4G4B4 = VK_TRUE;
   features.formatA4B4G4R4 = VK_TRUE;
+  features.workgroupMemoryExplicitLayout = VK_TRUE;
+  features.workgroupMemoryExplicitLayoutScalarBlockLayout = VK_TRUE;
+  features.workgroupMemoryExplicitLayout8BitAccess = VK_TRUE;
+  features.workgroupMemoryExplicitLayout16BitAccess = VK_TRUE;
   features.extendedDynamicState = VK_TRUE;
   features.extendedDynamicState2 = VK_TRUE;
   features.extendedDynamicState2LogicOp = VK_TRUE;

@@ -158,9 +158,9 @@ void set_shader_limits(Properties& properties, const runtime::Target& target) {
                                            VK_SUBGROUP_FEATURE_CLUSTERED_BIT | VK_SUBGROUP_FEATURE_QUAD_BIT;
   properties.subgroupQuadOperationsInAllStages = VK_TRUE;
 
-  // There is one floating-point mode.
+  // There is one floating-point mode, which satisfies any mixture of the controls below.
   properties.denormBehaviorIndependence = properties.roundingModeIndependence =
-      VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE;
+      VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL;
   for (VkBool32* supported :
        {&properties.shaderSignedZeroInfNanPreserveFloat16, &properties.shaderSignedZeroInfNanPreserveFloat32,
         &properties.shaderSignedZeroInfNanPreserveFloat64, &properties.shaderDenormPreserveFloat16,

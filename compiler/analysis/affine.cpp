@@ -144,7 +144,7 @@ LanePattern Affine::derive_integer(const ir::Instruction& instruction) const {
       if (block == 0 || !constant)
         return a.is_flat() && b.is_flat() ? pattern(certainty, 0, b.zero_bits) : clamped(a, b);
       const uint64_t lane_bits = block - a.stride;
-      const unsigned zero_bits = std::max(a.zero_bits, b.zero_bits);
+      const unsigned zero_bits = *constant >> a.zero_bits == 0 ? 32 : std::max(a.zero_bits, b.zero_bits);
       if ((*constant & lane_bits) == lane_bits) return pattern(Certainty::exact, a.stride, zero_bits);
       return (*constant & lane_bits) == 0 ? pattern(Certainty::exact, 0, zero_bits) : kUnknown;
     }

@@ -111,9 +111,10 @@ Fragment::Point Fragment::centroid(ir::Builder& b) const {
 }
 
 Value* Fragment::primitive_field(ir::Builder& b, ir::Type type, size_t offset_bytes, uint32_t column) const {
+  // With the row in the base, every field is at a constant offset from one of two addresses.
   Value* primitives = load_parameter(b, kU64, offsetof(FragmentBatch, primitives));
-  offset_bytes += size_t{column} * abi::kMaxBatchPrimitives * type.bytes();
-  return b.load_invariant(type, primitives, b.iadd(b.imul(primitive_, type.bytes()), offset_bytes));
+  Value* row = b.iadd(primitives, b.imul(b.u2u(primitive_, kU64), type.bytes()));
+  return b.load_invariant(type, row, offset_bytes + size_t{column} * abi::kMaxBatchPrimitives * type.bytes());
 }
 
 Value* Fragment::evaluate(ir::Builder& b, abi::Plane plane, const Point& location) const {

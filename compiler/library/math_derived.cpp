@@ -44,10 +44,10 @@ Value* odd_function(Builder& b, Value* x, double cubic_term, const std::function
   });
 }
 
-/// (e^x + sign * e^-x) / 2, halving first so that it overflows no sooner than its result.
+/// (e^x + sign * e^-x) / 2. Vulkan defines the precision by this formula, so it must overflow where e^x does.
 Value* mean_exponential(Builder& b, Value* magnitude, double sign) {
-  Value* half = b.fexp2(b.ffma(magnitude, std::numbers::log2e, -1));
-  return b.fadd(half, b.fdiv(sign / 4, half));
+  Value* growth = exp(b, magnitude);
+  return b.ffma(growth, 0.5, b.fdiv(sign / 2, growth));
 }
 
 /// log(x + sqrt(x^2 + addend)). Before the square overflows, the addend has long ceased to matter.

@@ -34,9 +34,22 @@ ir::Value* simplify_offset(ir::Builder& b, const ir::Instruction& offset) {
   return b.deref_array(element->operand(0), b.iadd(element->operand(1), b.i2i(count, ir::kU32)));
 }
 
+/// An array of buffers is not memory, so no address stands for it. A choice between two becomes a choice between their
+/// elements.
+ir::Value* index_before_choosing(ir::Builder& b, const ir::Instruction& element) {
+  const auto [array, index] = element.sources<2>();
+  const ir::Instruction* choice = array->defined_by(Op::select);
+  if (choice == nullptr || array->type().storage != ir::Storage::storage_buffer) return nullptr;
+  const auto [condition, first, second] = choice->sources<3>();
+  if (first->defined_by(Op::deref_var) == nullptr || second->defined_by(Op::deref_var) == nullptr) return nullptr;
+  ir::Value* in_first = b.deref_array(first, index);
+  return b.select(condition, in_first, b.deref_array(second, index));
+}
+
 ir::Rewritten simplify(ir::Builder& b, ir::Instruction& instruction) {
   switch (instruction.op()) {
     case Op::deref_cast: return simplify_cast(instruction);
+    case Op::deref_array: return index_before_choosing(b, instruction);
     case Op::deref_offset: return simplify_offset(b, instruction);
     default: return nullptr;
   }

@@ -153,8 +153,9 @@ TEST(Math, ExponentialsAndTheirInverses) {
   EXPECT_LT(worst_error({exp}, std::exp, -80, 80, relative), 1e-5);
   EXPECT_LT(worst_error({log}, std::log, 2, 1e38, ulp), 3);
   EXPECT_LT(worst_error({tan}, std::tan, -1.5, 1.5, relative), 1e-5);
-  EXPECT_LT(worst_error({sinh}, std::sinh, 1e-9, 89, relative), 1e-5);
-  EXPECT_LT(worst_error({cosh}, std::cosh, -89, 89, relative), 1e-5);
+  EXPECT_LT(worst_error({sinh}, std::sinh, 1e-9, 88, relative), 1e-5);
+  EXPECT_LT(worst_error({cosh}, std::cosh, -88, 88, relative), 1e-5);
+  EXPECT_EQ(Function(cosh)(89), kInfinity);
   EXPECT_LT(worst_error({tanh}, std::tanh, -200, 200, relative), 1e-5);
   EXPECT_LT(worst_error({asinh}, std::asinh, 1e-9, 1e38, relative), 1e-5);
   EXPECT_LT(worst_error({acosh}, std::acosh, 1, 1e38, relative), 1e-5);

@@ -120,6 +120,8 @@ void Vectorizer::emit_alu(const ir::Instruction& instruction) {
   const ir::Value& result = *instruction.result();
   for (unsigned component = 0; component < result.type().components; ++component) {
     define(result, component, [&](uint32_t group) {
+      // That makes whatever depends only on the lane's number a constant.
+      if (affine_[result].zero_bits == 32 && result.type() == ir::kU32) return b_.u32(0);
       // An affine result is the same operation on each source's first lane.
       std::array<Reg, 3> sources{};
       for (size_t index = 0; index < instruction.operands().size(); ++index) {
