@@ -11,6 +11,7 @@
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
 #include "compiler/kernel.h"
+#include "compiler/library/typical_state.h"
 #include "compiler/option_names.h"
 #include "compiler/passes/pass_manager.h"
 #include "compiler/prepare.h"
@@ -18,7 +19,6 @@
 #include "tools/commands.h"
 #include "tools/files.h"
 #include "tools/front_ends.h"
-#include "tools/plain_state.h"
 
 namespace tachylite::tools {
 namespace {
@@ -96,7 +96,7 @@ std::string translate(ir::Shader& shader, const CompileRequest& request, const c
   }
   std::string statistics =
       fmt::format("stage: {}\n", ir::name_of(shader.info.stage)) + count_instructions("shader", shader);
-  lower_with_plain_state(shader);
+  library::lower_with_typical_state(shader);
   compiler::finish_kernel(shader, options);
   if (request.emit == Emit::kernel) return ir::print(shader);
 

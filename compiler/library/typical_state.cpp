@@ -46,7 +46,7 @@ void lower_with_typical_state(ir::Shader& shader) {
     case ir::Stage::compute: lower_compute_stage(shader, {}); break;
     case ir::Stage::vertex: lower_vertex_stage(shader, vertex_state(shader.info)); break;
     case ir::Stage::fragment: lower_fragment_stage(shader, fragment_state(shader.info)); break;
-    default: fail("{} shaders cannot be run yet", ir::name_of(shader.info.stage));
+    default: fail("no target runs {} shaders", ir::name_of(shader.info.stage));
   }
   lower_images(shader, {});
 }
