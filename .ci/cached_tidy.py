@@ -19,7 +19,12 @@ ROOT = Path(__file__).resolve().parents[1]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tachylite-tidy"
 KEEP_SECONDS = 30 * 24 * 3600
 # The compiler that builds the project gives the warnings, so Clang's own are turned off.
-TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-w"]
+TIDY = ["clang-tidy-22", "--quiet", "--extra-arg=-w"]
+# Parsing these would take most of the time, so they are precompiled.
+COMMON_HEADERS = """algorithm array atomic bit chrono cmath deque filesystem functional map memory mutex optional span string
+thread unordered_map vector fmt/core.h""".split()
+# A precompiled header is only accepted under the options that it was made with.
+LANGUAGE = ["-std=c++20", "-O0", "-fPIC", "-fno-math-errno", "-ffp-contract=off"]
 
 
 @functools.cache
@@ -50,9 +55,17 @@ def cache_entries(build: Path) -> dict[Path, Path]:
     return entries
 
 
+def precompile(output: Path, headers: list[str]) -> None:
+    source = output.with_suffix(".h")
+    source.write_text("".join(f"#include <{header}>\n" for header in headers))
+    subprocess.check_call(["clang++-22", *LANGUAGE, "-fpch-instantiate-templates", "-xc++-header", source, "-o", output])
+
+
 def check(build: Path, source: Path, entry: Path) -> bool:
     if not entry.exists():
-        run = subprocess.run([*TIDY, "-p", str(build), str(source)], capture_output=True, text=True)
+        header = build / ("tidy_tests.pch" if source.is_relative_to(ROOT / "tests") else "tidy.pch")
+        extra = [f"--extra-arg={argument}" for argument in [*LANGUAGE, "-include-pch", header]]
+        run = subprocess.run([*TIDY, *extra, "-p", str(build), str(source)], capture_output=True, text=True)
         if run.returncode != 0:
             print(run.stdout or run.stderr, end="", flush=True)
             return False
@@ -66,6 +79,9 @@ def main() -> int:
     entries = cache_entries(build)
     changed = sum(not entry.exists() for entry in entries.values())
     print(f"clang-tidy: checking {changed} of {len(entries)} files; the others have passed before", flush=True)
+    if changed:
+        precompile(build / "tidy.pch", COMMON_HEADERS)
+        precompile(build / "tidy_tests.pch", [*COMMON_HEADERS, "gtest/gtest.h"])
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         passed = list(pool.map(functools.partial(check, build), entries.keys(), entries.values()))
     for entry in CACHE.iterdir():
