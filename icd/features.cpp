@@ -116,7 +116,16 @@ Features supported_features() {
   features.shaderIntegerDotProduct = VK_TRUE;
   features.maintenance4 = VK_TRUE;
 
-  // Extensions
+  // Extensions of the stages before the rasteriser, and of its own state
+  features.depthClipControl = VK_TRUE;
+  features.depthClipEnable = VK_TRUE;
+  features.indexTypeUint8 = VK_TRUE;
+  features.rectangularLines = VK_TRUE;
+  features.provokingVertexLast = VK_TRUE;
+  features.vertexAttributeInstanceRateDivisor = VK_TRUE;
+  features.vertexAttributeInstanceRateZeroDivisor = VK_TRUE;
+
+  // Other extensions
   features.formatA4R4G4B4 = VK_TRUE;
   features.formatA4B4G4R4 = VK_TRUE;
   features.workgroupMemoryExplicitLayout = VK_TRUE;

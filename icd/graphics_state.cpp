@@ -69,6 +69,8 @@ void DynamicState::add(VkDynamicState state) {
     case VK_DYNAMIC_STATE_CULL_MODE: return mark(raster.cull_mode);
     case VK_DYNAMIC_STATE_FRONT_FACE: return mark(raster.front_face);
     case VK_DYNAMIC_STATE_LINE_WIDTH: return mark(raster.line_width);
+    case VK_DYNAMIC_STATE_LINE_STIPPLE_EXT: return mark(raster.stipple_factor, raster.stipple_pattern);
+    case VK_DYNAMIC_STATE_PATCH_CONTROL_POINTS_EXT: return mark(kState.tessellation.patch_control_points);
     case VK_DYNAMIC_STATE_DEPTH_BIAS_ENABLE: return mark(raster.depth_bias);
     case VK_DYNAMIC_STATE_DEPTH_BIAS:
       return mark(raster.depth_bias_constant, raster.depth_bias_clamp, raster.depth_bias_slope);
@@ -107,6 +109,20 @@ void read_vertex_input(const VkPipelineVertexInputStateCreateInfo& info, runtime
     }
     state.attributes[attribute.location] = {attribute.format, attribute.binding, attribute.offset};
   }
+  if (const auto* divisors = find_in_chain<VkPipelineVertexInputDivisorStateCreateInfoEXT>(info.pNext)) {
+    for (const auto& each : std::span(divisors->pVertexBindingDivisors, divisors->vertexBindingDivisorCount)) {
+      check_limit(uint64_t{each.binding} + 1, state.bindings.size(), "vertex bindings");
+      state.bindings[each.binding].divisor = each.divisor;
+    }
+  }
+}
+
+runtime::TessellationState read_tessellation(const VkPipelineTessellationStateCreateInfo& info) {
+  runtime::TessellationState state = {.patch_control_points = info.patchControlPoints};
+  if (const auto* origin = find_in_chain<VkPipelineTessellationDomainOriginStateCreateInfo>(info.pNext)) {
+    state.domain_origin = origin->domainOrigin;
+  }
+  return state;
 }
 
 void read_input_assembly(const VkPipelineInputAssemblyStateCreateInfo& info, runtime::VertexInputState& state) {
@@ -120,20 +136,39 @@ void read_viewports(const VkPipelineViewportStateCreateInfo& info, const Dynamic
   state.count = info.viewportCount;
   if (!dynamic.has(kState.viewport.viewports)) std::copy_n(info.pViewports, info.viewportCount, state.viewports.data());
   if (!dynamic.has(kState.viewport.scissors)) std::copy_n(info.pScissors, info.scissorCount, state.scissors.data());
+  if (const auto* control = find_in_chain<VkPipelineViewportDepthClipControlCreateInfoEXT>(info.pNext)) {
+    state.negative_one_to_one = control->negativeOneToOne != VK_FALSE;
+  }
+}
+
+void read_rasterization_extensions(const void* chain, runtime::RasterizationState& state) {
+  if (const auto* clip = find_in_chain<VkPipelineRasterizationDepthClipStateCreateInfoEXT>(chain)) {
+    state.depth_clip = clip->depthClipEnable != VK_FALSE ? runtime::DepthClip::on : runtime::DepthClip::off;
+  }
+  if (const auto* provoking = find_in_chain<VkPipelineRasterizationProvokingVertexStateCreateInfoEXT>(chain)) {
+    state.provoking_vertex_last = provoking->provokingVertexMode == VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT;
+  }
+  if (const auto* lines = find_in_chain<VkPipelineRasterizationLineStateCreateInfoEXT>(chain)) {
+    state.line_mode = lines->lineRasterizationMode;
+    state.line_stipple = lines->stippledLineEnable != VK_FALSE;
+    state.stipple_pattern = lines->lineStipplePattern;
+    state.stipple_factor = lines->lineStippleFactor;
+  }
 }
 
 runtime::RasterizationState read_rasterization(const VkPipelineRasterizationStateCreateInfo& info) {
-  return {.discard = info.rasterizerDiscardEnable != VK_FALSE,
-          .depth_clamp = info.depthClampEnable != VK_FALSE,
-          .depth_clip = info.depthClampEnable == VK_FALSE,
-          .depth_bias = info.depthBiasEnable != VK_FALSE,
-          .polygon_mode = info.polygonMode,
-          .cull_mode = info.cullMode,
-          .front_face = info.frontFace,
-          .depth_bias_constant = info.depthBiasConstantFactor,
-          .depth_bias_clamp = info.depthBiasClamp,
-          .depth_bias_slope = info.depthBiasSlopeFactor,
-          .line_width = info.lineWidth};
+  runtime::RasterizationState state = {.discard = info.rasterizerDiscardEnable != VK_FALSE,
+                                       .depth_clamp = info.depthClampEnable != VK_FALSE,
+                                       .depth_bias = info.depthBiasEnable != VK_FALSE,
+                                       .polygon_mode = info.polygonMode,
+                                       .cull_mode = info.cullMode,
+                                       .front_face = info.frontFace,
+                                       .depth_bias_constant = info.depthBiasConstantFactor,
+                                       .depth_bias_clamp = info.depthBiasClamp,
+                                       .depth_bias_slope = info.depthBiasSlopeFactor,
+                                       .line_width = info.lineWidth};
+  read_rasterization_extensions(info.pNext, state);
+  return state;
 }
 
 runtime::MultisampleState read_multisample(const VkPipelineMultisampleStateCreateInfo& info) {
@@ -187,8 +222,16 @@ GraphicsState read_graphics_state(const VkGraphicsPipelineCreateInfo& info) {
   const DynamicState dynamic(info.pDynamicState);
   GraphicsState result = {.static_ranges = dynamic.complement()};
   runtime::DrawState& state = result.draw;
-  if (info.pVertexInputState != nullptr) read_vertex_input(*info.pVertexInputState, state.input);
-  if (info.pInputAssemblyState != nullptr) read_input_assembly(*info.pInputAssemblyState, state.input);
+  VkShaderStageFlags stages = 0;
+  for (const auto& stage : std::span(info.pStages, info.stageCount)) stages |= stage.stage;
+  // State that the stages do not use may point anywhere.
+  if ((stages & VK_SHADER_STAGE_MESH_BIT_EXT) == 0) {
+    if (info.pVertexInputState != nullptr) read_vertex_input(*info.pVertexInputState, state.input);
+    if (info.pInputAssemblyState != nullptr) read_input_assembly(*info.pInputAssemblyState, state.input);
+  }
+  if ((stages & VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT) != 0 && info.pTessellationState != nullptr) {
+    state.tessellation = read_tessellation(*info.pTessellationState);
+  }
   if (info.pRasterizationState != nullptr) state.rasterization = read_rasterization(*info.pRasterizationState);
   if (state.rasterization.discard && !dynamic.has(kState.rasterization.discard)) return result;
 

@@ -177,6 +177,9 @@ void set_raster_limits(Properties& properties) {
   limits.maxVertexInputBindings = abi::kMaxVertexBindings;
   limits.maxVertexInputAttributeOffset = 2047;
   limits.maxVertexInputBindingStride = 2048;
+  properties.maxVertexAttribDivisor = UINT32_MAX;
+  properties.provokingVertexModePerPipeline = VK_TRUE;
+  properties.lineSubPixelPrecisionBits = abi::kSubpixelBits;
   limits.maxDrawIndexedIndexValue = limits.maxDrawIndirectCount = UINT32_MAX;
   limits.maxClipDistances = limits.maxCullDistances = abi::kMaxClipCullDistances;
   limits.maxCombinedClipAndCullDistances = abi::kMaxClipCullDistances;

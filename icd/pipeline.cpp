@@ -158,10 +158,11 @@ Pipeline::Pipeline(Device& device, PipelineCache* cache, const VkGraphicsPipelin
   programs_ = StageCompiler(device, cache, info).compile({info.pStages, info.stageCount});
   for (uint32_t index = 0; index < info.stageCount; ++index) {
     const VkShaderStageFlagBits stage = info.pStages[index].stage;
-    if (stage == VK_SHADER_STAGE_VERTEX_BIT) graphics_->draw.vertex = programs_[index].get();
-    if (stage == VK_SHADER_STAGE_FRAGMENT_BIT) graphics_->draw.fragment = programs_[index].get();
+    if (const auto member = kind_of(stage).program) graphics_->draw.*member = programs_[index].get();
   }
-  if (graphics_->draw.vertex == nullptr) fail("a graphics pipeline needs a vertex shader");
+  if (graphics_->draw.vertex == nullptr && graphics_->draw.mesh == nullptr) {
+    fail("a graphics pipeline needs a vertex shader or a mesh shader");
+  }
 }
 
 void Pipeline::bind(CommandBuffer& commands) const {

@@ -57,11 +57,6 @@ VkResult api::CreateSamplerYcbcrConversion(Device&, const VkSamplerYcbcrConversi
 
 void api::DestroySamplerYcbcrConversion(Device&, SamplerYcbcrConversion*, const VkAllocationCallbacks*) {}
 
-void api::CmdSetPatchControlPointsEXT(CommandBuffer&, uint32_t) {
-  throw VulkanError(VK_ERROR_FEATURE_NOT_PRESENT,
-                    "the feature extendedDynamicState2PatchControlPoints is not supported");
-}
-
 // Zero says that an address cannot be captured for replay.
 uint64_t api::GetBufferOpaqueCaptureAddress(Device&, const VkBufferDeviceAddressInfo*) { return 0; }
 uint64_t api::GetDeviceMemoryOpaqueCaptureAddress(Device&, const VkDeviceMemoryOpaqueCaptureAddressInfo*) { return 0; }

@@ -17,6 +17,9 @@ BuiltinShape shape_of(Builtin builtin) {
     case Builtin::tess_level_outer: return {kF32, 4};
     case Builtin::tess_level_inner: return {kF32, 2};
     case Builtin::sample_mask: return {kU32, UINT32_MAX};
+    case Builtin::line_indices: return {kU32.vector(2)};
+    case Builtin::triangle_indices: return {kU32.vector(3)};
+    case Builtin::cull_primitive:
     case Builtin::front_facing:
     case Builtin::helper_invocation: return {kBool};
     case Builtin::workgroup_count:

@@ -19,12 +19,12 @@ constexpr auto kOpNames = [] {
   return names;
 }();
 
-constexpr std::string_view kStageNames[] = {"kernel",          "compute",  "vertex",  "tess_control",
-                                            "tess_evaluation", "geometry", "fragment"};
+constexpr std::string_view kStageNames[] = {"kernel",   "compute",  "vertex", "tess_control", "tess_evaluation",
+                                            "geometry", "fragment", "task",   "mesh"};
 
-constexpr std::string_view kStorageNames[] = {"none",   "function",       "global",         "input",
-                                              "output", "uniform_buffer", "storage_buffer", "push_constant",
-                                              "shared", "physical",       "resource",       "constant"};
+constexpr std::string_view kStorageNames[] = {"none",           "function",       "global",        "input",  "output",
+                                              "uniform_buffer", "storage_buffer", "push_constant", "shared", "physical",
+                                              "resource",       "constant",       "task_payload"};
 
 constexpr std::string_view kBuiltinNames[] = {
 #define TL_BUILTIN(name, spirv) #name,

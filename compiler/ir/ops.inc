@@ -42,6 +42,11 @@ TL_OP(load_builtin,       0,    1,    Pure)    // The whole vector, or one eleme
 TL_OP(store_builtin,      1,    0,    Writes)  // value [builtin index]
 TL_OP(emit_vertex,        Many, 0,    Writes)  // (vertices so far) [stream]
 TL_OP(end_primitive,      Many, 0,    Writes)  // (vertices so far) [stream]
+// What several invocations share lies in records of u32 words; see shader_info.h. The words added are below `extent`.
+TL_OP(load_record,        2,    1,    Reads)   // u32 vertex or primitive, u32 words to add [record index extent reorderable]
+TL_OP(store_record,       3,    0,    Writes)  // the same, and up to four words
+TL_OP(set_mesh_outputs,   2,    0,    Writes)  // u32 vertices, u32 primitives
+TL_OP(launch_mesh,        3,    0,    Writes)  // u32 workgroups in x, y and z
 
 // ---- Fragments. A helper is an active lane whose writes do nothing; the fragment stage's lowering sees to that.
 TL_OP(demote,             0,    0,    Writes)

@@ -34,11 +34,18 @@ inline constexpr OpaqueType kOpaqueTypes[] = {{"image", DataType::Form::image},
 inline constexpr std::pair<std::string_view, bool ShaderInfo::*> kInfoFlags[] = {
     {"early_fragment_tests", &ShaderInfo::early_fragment_tests},
     {"sample_shading", &ShaderInfo::sample_shading},
+    {"point_mode", &ShaderInfo::point_mode},
 };
 
 inline constexpr std::pair<std::string_view, uint32_t ShaderInfo::*> kInfoNumbers[] = {
     {"clip_distance_count", &ShaderInfo::clip_distance_count},
     {"cull_distance_count", &ShaderInfo::cull_distance_count},
+    {"input_vertices", &ShaderInfo::input_vertices},
+    {"output_vertices", &ShaderInfo::output_vertices},
+    {"output_primitives", &ShaderInfo::output_primitives},
+    {"output_corners", &ShaderInfo::output_corners},
+    {"geometry_invocations", &ShaderInfo::geometry_invocations},
+    {"task_payload_bytes", &ShaderInfo::task_payload_bytes},
     {"shared_bytes", &ShaderInfo::shared_bytes},
     {"scratch_bytes", &ShaderInfo::scratch_bytes},
     {"invocation_count", &ShaderInfo::invocation_count},

@@ -30,6 +30,8 @@ enum class Storage : uint8_t {
   resource,
   /// The shader's own data section.
   constant,
+  /// What a task workgroup hands to the mesh workgroups that it launches.
+  task_payload,
 };
 
 inline constexpr unsigned kMaxComponents = 4;

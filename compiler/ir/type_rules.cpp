@@ -275,6 +275,15 @@ void check_types(const Instruction& instruction) {
     case Op::load_builtin: return require(!result->type().is_ref(), result, "result");
     case Op::store_output:
     case Op::store_builtin: return require(!operands[0]->type().is_ref(), operands[0], "value");
+    case Op::load_record:
+    case Op::store_record: {
+      const Value* words = result != nullptr ? result : operands[2];
+      require(words->type().scalar() == kU32, words, "words");
+      expect(operands[0], kU32, "record");
+      return expect(operands[1], kU32, "offset");
+    }
+    case Op::set_mesh_outputs:
+    case Op::launch_mesh:
     case Op::emit_vertex:
     case Op::end_primitive: return check_signature(instruction, kVoid, kU32);
     case Op::ddx:

@@ -56,6 +56,15 @@ void api::CmdSetLineWidth(CommandBuffer& commands, float width) {
   commands.set(kState.rasterization.line_width, width);
 }
 
+void api::CmdSetLineStippleEXT(CommandBuffer& commands, uint32_t factor, uint16_t pattern) {
+  commands.set(kState.rasterization.stipple_factor, factor);
+  commands.set(kState.rasterization.stipple_pattern, pattern);
+}
+
+void api::CmdSetPatchControlPointsEXT(CommandBuffer& commands, uint32_t count) {
+  commands.set(kState.tessellation.patch_control_points, count);
+}
+
 void api::CmdSetDepthBiasEnable(CommandBuffer& commands, VkBool32 enable) {
   commands.set(kState.rasterization.depth_bias, enable != VK_FALSE);
 }

@@ -165,7 +165,7 @@ void set_viewports(DrawSetup& setup, const DrawState& state, const Bounds& area,
   setup.transforms = transforms;
   setup.limits = limits;
   setup.negative_one_to_one = given.negative_one_to_one;
-  setup.clip_planes = state.rasterization.depth_clip ? ~0u : ~(abi::kClipNear | abi::kClipFar);
+  setup.clip_planes = state.rasterization.clips_depth() ? ~0u : ~(abi::kClipNear | abi::kClipFar);
 }
 
 DepthBias depth_bias(const RasterizationState& given, const PassTargets& targets) {

@@ -47,6 +47,11 @@ struct VertexInputState {
   bool primitive_restart = false;
 };
 
+struct TessellationState {
+  uint32_t patch_control_points = 1;
+  VkTessellationDomainOrigin domain_origin = VK_TESSELLATION_DOMAIN_ORIGIN_UPPER_LEFT;
+};
+
 struct ViewportState {
   uint32_t count = 1;
   std::array<VkViewport, abi::kMaxViewports> viewports{};
@@ -55,11 +60,12 @@ struct ViewportState {
   bool negative_one_to_one = false;
 };
 
+enum class DepthClip : uint8_t { unless_clamped, off, on };
+
 struct RasterizationState {
   bool discard = false;
   bool depth_clamp = false;
-  /// The opposite of `depth_clamp`, unless the application sets it apart.
-  bool depth_clip = true;
+  DepthClip depth_clip = DepthClip::unless_clamped;
   bool depth_bias = false;
   bool provoking_vertex_last = false;
   VkPolygonMode polygon_mode = VK_POLYGON_MODE_FILL;
@@ -69,6 +75,16 @@ struct RasterizationState {
   float depth_bias_clamp = 0;
   float depth_bias_slope = 0;
   float line_width = 1;
+  VkLineRasterizationModeEXT line_mode = VK_LINE_RASTERIZATION_MODE_DEFAULT_EXT;
+  bool line_stipple = false;
+  uint16_t stipple_pattern = 0xffff;
+  uint32_t stipple_factor = 1;
+  /// Which of a geometry shader's streams is drawn.
+  uint32_t stream = 0;
+
+  bool clips_depth() const {
+    return depth_clip == DepthClip::unless_clamped ? !depth_clamp : depth_clip == DepthClip::on;
+  }
 };
 
 struct MultisampleState {
@@ -103,10 +119,16 @@ struct BlendState {
 
 /// The programs must live until the draw is flushed.
 struct DrawState {
+  /// A draw needs a vertex or a mesh shader. Any other may be null.
   Program* vertex = nullptr;
-  /// May be null.
+  Program* tess_control = nullptr;
+  Program* tess_evaluation = nullptr;
+  Program* geometry = nullptr;
+  Program* task = nullptr;
+  Program* mesh = nullptr;
   Program* fragment = nullptr;
   VertexInputState input;
+  TessellationState tessellation;
   ViewportState viewport;
   RasterizationState rasterization;
   MultisampleState multisample;
