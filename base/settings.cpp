@@ -98,6 +98,16 @@ bool parse_cache(std::string_view text, Settings& settings) {
   return true;
 }
 
+bool parse_timing_model(std::string_view text, Settings& settings) {
+  settings.timing_model = text == "off" ? "" : text;
+  return true;
+}
+
+bool parse_timing_report(std::string_view text, Settings& settings) {
+  settings.timing_report = text;
+  return true;
+}
+
 bool parse_conformance(std::string_view text, Settings& settings) {
   const char* next = text.begin();
   for (uint8_t& part : settings.reported_conformance) {
@@ -146,6 +156,10 @@ constexpr auto kSettings = std::to_array<Setting>({
      "The conformance version to report, for programs that hide an uncertified driver", parse_conformance},
     {"TACHYLITE_REPORT_DEVICE_TYPE", "cpu, integrated, discrete, virtual or other", "cpu",
      "The device type to report, for programs that refuse a CPU", parse_device_type},
+    {"TACHYLITE_TIMING", "off, default, or a JSON file", "off",
+     "The machine whose cycles and cache misses a simulated device counts", parse_timing_model},
+    {"TACHYLITE_TIMING_REPORT", "a file", "standard error",
+     "Where those counts go, as JSON, when the device is destroyed", parse_timing_report},
     {"TACHYLITE_DEBUG", "debug flags, separated by commas", "none", "Aids for developers", parse_debug},
 });
 

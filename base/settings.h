@@ -25,6 +25,10 @@ struct Settings {
   /// What the devices say of themselves, for programs that hide an uncertified driver or a CPU.
   std::array<uint8_t, 4> reported_conformance{};
   DeviceType reported_device_type = DeviceType::cpu;
+  /// A simulated device's timing model: a file, "default", or empty for no timing. Its counters go to the report's
+  /// file, or to standard error if that is empty.
+  std::string timing_model;
+  std::string timing_report;
   DebugSettings debug;
 };
 
