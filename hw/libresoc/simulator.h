@@ -1,0 +1,130 @@
+// Executes Power ISA and SVP64 machine code.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "hw/libresoc/instruction.h"
+#include "hw/libresoc/memory.h"
+
+namespace tachylite::libresoc {
+
+/// The bits of a CR field.
+inline constexpr uint8_t kLt = 8, kGt = 4, kEq = 2, kSo = 1;
+
+/// Put this in LR, and returning from the entry point finishes the run.
+inline constexpr uint64_t kExitAddress = ~uint64_t{3};
+
+/// The simulator moves several elements at a time, so it reads and rewrites a few places past a file's last register.
+inline constexpr unsigned kRegisterSlack = 8;
+
+/// One hardware thread. It holds no pointer: copy it, or keep one for each subgroup that waits at a barrier.
+struct State {
+  alignas(64) std::array<uint64_t, kRegisterCount + kRegisterSlack> gpr{};
+  /// Singles are held in double format.
+  std::array<uint64_t, kRegisterCount + kRegisterSlack> fpr{};
+  std::array<uint8_t, kRegisterCount + kRegisterSlack> cr{};
+  uint64_t pc = 0;
+  uint64_t lr = 0;
+  uint64_t ctr = 0;
+  uint64_t svstate = 0;
+  /// Only the rounding mode has an effect, and arithmetic sets none of the status bits.
+  uint64_t fpscr = 0;
+  /// XER.
+  bool carry = false;
+  bool overflow = false;
+  bool summary_overflow = false;
+
+  unsigned vl() const { return svstate >> 50 & 127; }
+  unsigned max_vl() const { return svstate >> 57; }
+  void set_lengths(uint64_t new_max_vl, uint64_t new_vl) {
+    svstate = (svstate & ((uint64_t{1} << 50) - 1)) | new_max_vl << 57 | new_vl << 50;
+  }
+};
+
+/// The CR fields that no instruction names. The defaults are the specification's.
+struct Conventions {
+  /// Element 0 of a CR mask.
+  uint8_t cr_mask_base = 32;
+  /// Element 0 of a vector's Rc=1 results.
+  uint8_t cr_result_base = 8;
+};
+
+/// Machine code, decoded once. Any number of threads may run it. An illegal word is a fault only when it is reached.
+class Program {
+ public:
+  explicit Program(std::span<const uint32_t> words, uint64_t address = 0, Conventions conventions = {});
+  Program(Program&&) noexcept;
+  Program& operator=(Program&&) noexcept;
+  ~Program();
+
+  std::span<const uint32_t> words() const;
+  uint64_t address() const;
+
+  struct Decoded;
+  const Decoded& decoded() const { return *decoded_; }
+
+ private:
+  std::unique_ptr<Decoded> decoded_;
+};
+
+/// What one instruction did.
+struct Step {
+  uint64_t address = 0;
+  const Instruction* instruction = nullptr;
+  /// The elements that it could have worked on (1 without a prefix), and those that it did.
+  uint32_t element_slots = 0;
+  uint32_t elements = 0;
+  struct Transfer {
+    uint64_t address;
+    uint64_t value;
+    uint8_t size_bytes;
+    bool is_store;
+  };
+  std::span<const Transfer> transfers;
+};
+
+/// Is told of each instruction, after it has run. A run with an observer is several times slower.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void retire(const Step& step, const State& state) = 0;
+};
+
+struct RunOptions {
+  /// Both are looked at when a branch is taken.
+  uint64_t instruction_budget = ~uint64_t{0};
+  const std::atomic<bool>* cancel = nullptr;
+  Observer* observer = nullptr;
+};
+
+enum class Stop : uint8_t {
+  /// The program counter reached kExitAddress or the end of the code.
+  finished,
+  /// `sc`: a call to a device unit, a barrier, or whatever the caller makes of it. Run again to go on after it.
+  system_call,
+  cancelled,
+  over_budget,
+  /// An illegal instruction, a stray address or a trap. The program counter is at the instruction.
+  fault,
+};
+
+struct Outcome {
+  Stop stop = Stop::finished;
+  /// The operand of `sc`, 0 to 127.
+  uint32_t level = 0;
+  uint64_t instructions = 0;
+  /// One for each unprefixed instruction, and one for each element that a prefixed one executed.
+  uint64_t element_operations = 0;
+  /// For a fault or a spent budget: the cause, the program counter and the disassembly.
+  std::string message;
+};
+
+/// Runs from `state.pc`. Threads may share memory: reservations and `sync` are atomic on the host.
+Outcome run(const Program& program, State& state, const Memory& memory, const RunOptions& options = {});
+
+}  // namespace tachylite::libresoc
