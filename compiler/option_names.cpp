@@ -29,8 +29,7 @@ void parse(std::string_view value, uint32_t& number) {
 void parse(std::string_view value, std::optional<uint32_t>& number) { parse(value, number.emplace()); }
 
 void parse(std::string_view value, AddressFormat& format) {
-  constexpr auto kFirst = static_cast<size_t>(AddressFormat::global64);
-  format = AddressFormat(kFirst + choose(value, {"global64", "bounded", "index_offset", "index_offset_packed"}));
+  format = AddressFormat(choose(value, {"offset32", "global64", "bounded", "index_offset", "index_offset_packed"}));
 }
 
 struct Option {
@@ -70,6 +69,8 @@ constexpr Option kOptions[] = {
     TL_OPTION(lower_int64.logic),
     TL_OPTION(lower_int64.shift),
     TL_OPTION(lower_int64.bit_scan),
+    TL_OPTION(shader_calls.address_format),
+    TL_OPTION(shader_calls.stack_alignment),
 };
 #undef TL_OPTION
 

@@ -76,6 +76,14 @@ struct Int64Lowering {
   bool bit_scan = false;
 };
 
+/// Where `lower_shader_calls` keeps what lives across a call.
+struct ShaderCallOptions {
+  /// `offset32` is scratch memory; `global64` is the memory at `stack_address`.
+  AddressFormat address_format = AddressFormat::offset32;
+  /// In bytes, a power of two: what a shader's stack size is a multiple of.
+  uint32_t stack_alignment = 16;
+};
+
 /// All that the shared passes know of a target.
 struct CompilerOptions {
   uint32_t subgroup_size = 8;
@@ -94,6 +102,7 @@ struct CompilerOptions {
   SubgroupLowering lower_subgroups;
   DoubleLowering lower_doubles;
   Int64Lowering lower_int64;
+  ShaderCallOptions shader_calls;
 
   DebugSettings debug;
 };

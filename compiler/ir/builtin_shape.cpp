@@ -7,9 +7,18 @@ BuiltinShape shape_of(Builtin builtin) {
   switch (builtin) {
     case Builtin::position:
     case Builtin::frag_coord: return {kF32.vector(4)};
+    case Builtin::object_to_world:
+    case Builtin::world_to_object: return {kF32.vector(3), 4};
+    case Builtin::shader_record: return {kU64};
+    case Builtin::world_ray_origin:
+    case Builtin::world_ray_direction:
+    case Builtin::object_ray_origin:
+    case Builtin::object_ray_direction:
     case Builtin::tess_coord: return {kF32.vector(3)};
     case Builtin::point_coord:
     case Builtin::sample_position: return {kF32.vector(2)};
+    case Builtin::ray_t_min:
+    case Builtin::ray_t_max:
     case Builtin::point_size:
     case Builtin::frag_depth: return {kF32};
     case Builtin::clip_distance:
@@ -22,6 +31,8 @@ BuiltinShape shape_of(Builtin builtin) {
     case Builtin::cull_primitive:
     case Builtin::front_facing:
     case Builtin::helper_invocation: return {kBool};
+    case Builtin::launch_id:
+    case Builtin::launch_size:
     case Builtin::workgroup_count:
     case Builtin::workgroup_size:
     case Builtin::workgroup_id:

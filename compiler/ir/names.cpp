@@ -19,8 +19,9 @@ constexpr auto kOpNames = [] {
   return names;
 }();
 
-constexpr std::string_view kStageNames[] = {"kernel",   "compute",  "vertex", "tess_control", "tess_evaluation",
-                                            "geometry", "fragment", "task",   "mesh"};
+constexpr std::string_view kStageNames[] = {
+    "kernel", "compute",        "vertex",       "tess_control", "tess_evaluation", "geometry", "fragment", "task",
+    "mesh",   "ray_generation", "intersection", "any_hit",      "closest_hit",     "miss",     "callable"};
 
 constexpr std::string_view kStorageNames[] = {"none",           "function",       "global",        "input",  "output",
                                               "uniform_buffer", "storage_buffer", "push_constant", "shared", "physical",

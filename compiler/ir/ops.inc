@@ -55,6 +55,15 @@ TL_OP(is_helper,          0,    1,    Reads)
 TL_OP(ddx,                1,    1,    Pure | CrossLane)  // value [coarse]
 TL_OP(ddy,                1,    1,    Pure | CrossLane)  // value [coarse]
 
+// ---- Ray pipelines. The first three are shader calls. After `lower_shader_calls` each is followed by the shader's end,
+// and has [index: the function that resumes after it].
+TL_OP(trace_ray,          10,   0,    Reads | Writes | CrossLane)  // structure, flags, cull mask, record offset, record stride, miss index, origin, t min, direction, t max
+TL_OP(execute_callable,   1,    0,    Reads | Writes | CrossLane)  // record index
+TL_OP(report_intersection, 2,   0,    Reads | Writes | CrossLane)  // t, which is within the ray, and the hit's kind. It sets the verdict.
+TL_OP(load_call_data,     0,    1,    Reads)   // u32 words that pass between shaders [area offset]
+TL_OP(store_call_data,    1,    0,    Writes)  // value [area offset]
+TL_OP(stack_address,      0,    1,    Pure)    // The u64 address of the memory that the invocation keeps across shader calls.
+
 // ---- Images. All have [dimension arrayed multisampled operands]; see image_access.h. Texels have four components.
 TL_OP(descriptor,         1,    1,    Pure)  // u32 bytes to add [set offset]: the u64 address of a descriptor, its handle
 TL_OP(image_sample,       Many, 1,    Pure | CrossLane)  // Takes derivatives unless it has a lod or gradients. With `compare`, a scalar.

@@ -7,7 +7,25 @@
 namespace tachylite::ir {
 
 /// A `kernel` has no stage left in it: see hw/abi/kernel.h.
-enum class Stage : uint8_t { kernel, compute, vertex, tess_control, tess_evaluation, geometry, fragment, task, mesh };
+enum class Stage : uint8_t {
+  kernel,
+  compute,
+  vertex,
+  tess_control,
+  tess_evaluation,
+  geometry,
+  fragment,
+  task,
+  mesh,
+  ray_generation,
+  intersection,
+  any_hit,
+  closest_hit,
+  miss,
+  callable
+};
+
+constexpr bool is_ray_stage(Stage stage) { return stage >= Stage::ray_generation; }
 
 enum class Builtin : uint8_t {
 #define TL_BUILTIN(name, spirv) name,

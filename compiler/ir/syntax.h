@@ -28,7 +28,8 @@ struct OpaqueType {
 
 inline constexpr OpaqueType kOpaqueTypes[] = {{"image", DataType::Form::image},
                                               {"sampler", DataType::Form::sampler},
-                                              {"sampled_image", DataType::Form::sampled_image}};
+                                              {"sampled_image", DataType::Form::sampled_image},
+                                              {"acceleration_structure", DataType::Form::acceleration_structure}};
 
 // The fields of the `shader` line. What `gather_info` finds is left out.
 inline constexpr std::pair<std::string_view, bool ShaderInfo::*> kInfoFlags[] = {

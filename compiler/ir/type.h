@@ -84,8 +84,9 @@ struct Member {
 /// The type of something in memory. A matrix is an array of columns, and a device address a u64. Types are interned:
 /// equal ones have the same address.
 struct DataType {
-  /// Loading an image or sampler gives a u64 handle; loading a sampled image gives both, as a u64x2.
-  enum class Form : uint8_t { value, array, structure, image, sampler, sampled_image };
+  /// Loading an image or sampler gives a u64 handle; loading a sampled image gives both, as a u64x2. Loading an
+  /// acceleration structure gives its device address.
+  enum class Form : uint8_t { value, array, structure, image, sampler, sampled_image, acceleration_structure };
 
   Form form = Form::value;
   /// What a load gives; void for arrays and structures.

@@ -234,6 +234,13 @@ void check_signature(const Instruction& instruction, Type result, Type operands 
   for (const Value* operand : instruction.operands()) expect(operand, operands, "operand");
 }
 
+void check_operands(const Instruction& instruction, std::initializer_list<Type> types) {
+  size_t index = 0;
+  for (const Type type : types) expect(instruction.operand(index++), type, "operand");
+}
+
+void check_call_data(const Value* words) { require(words->type().scalar() == kU32, words, "data"); }
+
 void check_types(const Instruction& instruction) {
   const Values& operands = instruction.operands();
   const Value* result = instruction.results().empty() ? nullptr : instruction.result();
@@ -288,6 +295,15 @@ void check_types(const Instruction& instruction) {
     case Op::end_primitive: return check_signature(instruction, kVoid, kU32);
     case Op::ddx:
     case Op::ddy: require(result->type().is_float(), result, "result"); return check_lane_exchange(instruction);
+
+    case Op::trace_ray:
+      return check_operands(instruction,
+                            {kU64, kU32, kU32, kU32, kU32, kU32, kF32.vector(3), kF32, kF32.vector(3), kF32});
+    case Op::execute_callable: return check_operands(instruction, {kU32});
+    case Op::report_intersection: return check_operands(instruction, {kF32, kU32});
+    case Op::load_call_data: return check_call_data(result);
+    case Op::store_call_data: return check_call_data(operands[0]);
+    case Op::stack_address: return check_signature(instruction, kU64);
 
     case Op::descriptor: return check_signature(instruction, kU64, kU32);
     case Op::image_sample:

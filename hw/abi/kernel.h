@@ -38,6 +38,8 @@ enum class Unit : uint32_t {
   image,
   /// A step of a ray through an acceleration structure: see ray.h.
   traversal,
+  /// Puts the nanoseconds of a steady clock in each lane's words 0 and 1, the low half first.
+  clock,
 };
 
 /// The exchange memory holds this many 32-bit words for each lane: word w of lane l is at (w * lanes + l) * 4.
