@@ -108,6 +108,11 @@ bool parse_timing_report(std::string_view text, Settings& settings) {
   return true;
 }
 
+bool parse_budget(std::string_view text, Settings& settings) {
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), settings.instruction_budget);
+  return error == std::errc{} && end == text.end() && settings.instruction_budget > 0;
+}
+
 bool parse_conformance(std::string_view text, Settings& settings) {
   const char* next = text.begin();
   for (uint8_t& part : settings.reported_conformance) {
@@ -156,6 +161,8 @@ constexpr auto kSettings = std::to_array<Setting>({
      "The conformance version to report, for programs that hide an uncertified driver", parse_conformance},
     {"TACHYLITE_REPORT_DEVICE_TYPE", "cpu, integrated, discrete, virtual or other", "cpu",
      "The device type to report, for programs that refuse a CPU", parse_device_type},
+    {"TACHYLITE_INSTRUCTION_BUDGET", "a number above 0", "10000000000",
+     "The instructions that a workgroup or a batch may take before a simulated device is lost", parse_budget},
     {"TACHYLITE_TIMING", "off, default, or a JSON file", "off",
      "The machine whose cycles and cache misses a simulated device counts", parse_timing_model},
     {"TACHYLITE_TIMING_REPORT", "a file", "standard error",

@@ -29,6 +29,8 @@ struct Settings {
   /// file, or to standard error if that is empty.
   std::string timing_model;
   std::string timing_report;
+  /// The instructions that one workgroup or batch may take on a simulated device.
+  uint64_t instruction_budget = 10'000'000'000;
   DebugSettings debug;
 };
 
