@@ -78,7 +78,8 @@ class Trial {
   }
 
   void execute(const ir::Shader& finished, runtime::Device& device, std::string_view what) {
-    const std::unique_ptr<runtime::Kernel> kernel = device.executor().compile(ir::clone(finished), "the program");
+    const std::unique_ptr<runtime::Kernel> kernel =
+        device.executor().compile(ir::clone(finished), "the program", nullptr);
     runtime::Worker worker(device, 0);
     run(device, what, [&](const abi::KernelArguments& arguments) { kernel->run(arguments, worker); });
   }
