@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cstdlib>
 #include <string_view>
@@ -15,6 +16,8 @@ namespace tachylite {
 namespace {
 
 constexpr uint32_t kMaxThreads = 1024;
+constexpr double kCheckedTimeLimitSeconds = 10;
+constexpr double kLongestTimeLimitSeconds = 1e6;
 
 std::vector<std::string> split_at_commas(std::string_view text) {
   std::vector<std::string> items;
@@ -132,6 +135,60 @@ bool parse_device_type(std::string_view text, Settings& settings) {
   return true;
 }
 
+template <typename Number>
+bool parse_number(std::string_view text, Number& number) {
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc{} && end == text.end();
+}
+
+bool parse_subgroup_size(std::string_view text, Settings& settings) {
+  uint32_t& size = settings.subgroup_size;
+  return parse_number(text, size) && std::has_single_bit(size) && size >= 4 && size <= 64;
+}
+
+bool parse_check(std::string_view text, Settings& settings) {
+  settings.inspect.check_nan = text == "nan";
+  settings.inspect.check = text == "1" || text == "nan";
+  if (settings.inspect.check) settings.inspect.time_limit_seconds = kCheckedTimeLimitSeconds;
+  return settings.inspect.check || text == "0";
+}
+
+bool parse_check_report(std::string_view text, Settings& settings) {
+  settings.inspect.check_report = text;
+  return true;
+}
+
+bool parse_time_limit(std::string_view text, Settings& settings) {
+  double& seconds = settings.inspect.time_limit_seconds;
+  seconds = 0;
+  return text == "off" || (parse_number(text, seconds) && seconds > 0 && seconds <= kLongestTimeLimitSeconds);
+}
+
+bool parse_profile(std::string_view text, Settings& settings) {
+  settings.inspect.profile_folder = text;
+  return true;
+}
+
+bool parse_profile_counts(std::string_view text, Settings& settings) {
+  settings.inspect.profile_counts = text == "1";
+  if (text == "1" && settings.inspect.profile_folder.empty()) fail("TACHYLITE_PROFILE_COUNTS needs TACHYLITE_PROFILE");
+  return text == "1" || text == "0";
+}
+
+bool parse_follow(std::string_view text, Settings& settings) {
+  // In the order of InspectSettings::Follow, each with the most numbers that it takes.
+  constexpr auto kKinds = std::to_array<std::pair<std::string_view, size_t>>(
+      {{"pixel:", 2}, {"invocation:", 3}, {"vertex:", 2}, {"launch:", 3}});
+  const auto* kind = std::ranges::find_if(kKinds, [&](const auto& each) { return text.starts_with(each.first); });
+  if (kind == kKinds.end()) return false;
+  settings.inspect.follow = static_cast<InspectSettings::Follow>(1 + kind - kKinds.begin());
+  const std::vector<std::string> numbers = split_at_commas(text.substr(kind->first.size()));
+  for (size_t axis = 0; axis < numbers.size(); ++axis) {
+    if (axis == kind->second || !parse_number(numbers[axis], settings.inspect.followed[axis])) return false;
+  }
+  return true;
+}
+
 std::string default_cache_folder(const Environment& environment) {
   for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", "tachylite"}, {"HOME", ".cache/tachylite"}}) {
     const char* folder = environment(variable);
@@ -167,6 +224,18 @@ constexpr auto kSettings = std::to_array<Setting>({
      "The machine whose cycles and cache misses a simulated device counts", parse_timing_model},
     {"TACHYLITE_TIMING_REPORT", "a file", "standard error",
      "Where those counts go, as JSON, when the device is destroyed", parse_timing_report},
+    {"TACHYLITE_SUBGROUP_SIZE", "4, 8, 16, 32 or 64", "8", "The host's subgroup size, to try what other GPUs will do",
+     parse_subgroup_size},
+    {"TACHYLITE_CHECK", "0, 1 or nan", "0",
+     "Reports faults in shaders; nan also reports a NaN or infinity that reaches an output", parse_check},
+    {"TACHYLITE_CHECK_REPORT", "a file", "none", "A JSON file that those reports are added to", parse_check_report},
+    {"TACHYLITE_TIME_LIMIT", "off, or seconds above 0, such as 2.5", "off, or 10 with checks",
+     "Loses the device if a workgroup, or a batch of other invocations, runs longer", parse_time_limit},
+    {"TACHYLITE_PROFILE", "a folder", "none", "Where a trace and a profile are written", parse_profile},
+    {"TACHYLITE_PROFILE_COUNTS", "0 or 1", "0", "Adds counts by line and heat maps to the profile, which slows shaders",
+     parse_profile_counts},
+    {"TACHYLITE_FOLLOW", "pixel:X,Y, invocation:X,Y,Z, vertex:INDEX,INSTANCE or launch:X,Y,Z", "none",
+     "Prints that invocation's values, line by line", parse_follow},
     {"TACHYLITE_DEBUG", "debug flags, separated by commas", "none", "Aids for developers", parse_debug},
 });
 

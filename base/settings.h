@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/debug_settings.h"
+#include "base/inspect_settings.h"
 
 namespace tachylite {
 
@@ -31,6 +32,9 @@ struct Settings {
   std::string timing_report;
   /// The instructions that one workgroup or batch may take on a simulated device.
   uint64_t instruction_budget = 10'000'000'000;
+  /// Of the targets that have a choice; 0 leaves each its own.
+  uint32_t subgroup_size = 0;
+  InspectSettings inspect;
   DebugSettings debug;
 };
 

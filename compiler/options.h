@@ -1,9 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "base/debug_settings.h"
+
+namespace tachylite::probes {
+class Catalog;
+}
 
 namespace tachylite::compiler {
 
@@ -105,6 +110,8 @@ struct CompilerOptions {
   ShaderCallOptions shader_calls;
 
   DebugSettings debug;
+  /// Says which probes shaders get, and lists them. Without one they get none.
+  std::shared_ptr<probes::Catalog> catalog;
 };
 
 }  // namespace tachylite::compiler

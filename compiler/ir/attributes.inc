@@ -14,7 +14,7 @@ TL_ATTRIBUTE(cluster,       Number)  // The lanes in each cluster of a reduction
 TL_ATTRIBUTE(pattern,       Number)  // Two bits for each lane of a quad: the lane that it reads.
 TL_ATTRIBUTE(coarse,        Flag)
 TL_ATTRIBUTE(scope,         "subgroup workgroup device")
-TL_ATTRIBUTE(unit,          "image traversal clock")
+TL_ATTRIBUTE(unit,          "image traversal clock probe")
 TL_ATTRIBUTE(area,          "incoming outgoing attributes verdict t_max")
 TL_ATTRIBUTE(stream,        Number)
 

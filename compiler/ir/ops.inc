@@ -123,4 +123,5 @@ TL_OP(invocation_index,   0,    1,    Pure)
 TL_OP(kernel_argument,    0,    1,    Pure)  // [index: a KernelArgument], as a u64
 TL_OP(any_in_batch,       1,    1,    Pure | CrossLane)  // condition: true if it is in any lane, and perhaps otherwise. Always uniform.
 TL_OP(exchange_address,   0,    1,    Pure)  // The u64 address of the subgroup's exchange memory.
+TL_OP(probe,              Many, Many, Reads | Writes | CrossLane)  // values... [index: its site]: shows them to the inspector, which may answer with a u32
 TL_OP(call_unit,          0,    0,    Reads | Writes | CrossLane)  // [unit]

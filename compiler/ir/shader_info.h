@@ -125,6 +125,9 @@ struct ShaderInfo {
   /// A bit for each stream that it emits vertices to.
   uint8_t streams_used = 0;
 
+  /// Its number in the device's probes::Catalog; 0 if it is not there.
+  uint32_t catalog_entry = 0;
+
   /// Of a kernel: the invocation count of every call where that is fixed, and 0 where it is not.
   uint32_t invocation_count = 0;
   /// Of a kernel: the caller pads its work to a multiple of this many invocations. Lanes are then known to be all on.

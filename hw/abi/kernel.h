@@ -40,6 +40,8 @@ enum class Unit : uint32_t {
   traversal,
   /// Puts the nanoseconds of a steady clock in each lane's words 0 and 1, the low half first.
   clock,
+  /// The checker, the profiler and printf: see compiler/probes.
+  probe,
 };
 
 /// The exchange memory holds this many 32-bit words for each lane: word w of lane l is at (w * lanes + l) * 4.
