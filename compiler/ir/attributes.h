@@ -33,8 +33,8 @@ enum class Dimension : uint8_t { d1, d2, d3, cube, buffer, subpass };
 enum class Interpolation : uint8_t { smooth, flat, noperspective };
 enum class Sampling : uint8_t { center, centroid, sample, at_sample, at_offset };
 /// The payload or callable data that the shader was given, and that which it gives; the hit's attributes; an
-/// abi::Verdict on the hit; and the distance of the closest hit so far.
-enum class Area : uint8_t { incoming, outgoing, attributes, verdict, t_max };
+/// abi::Verdict on the hit; the distance of the closest hit so far; and what is spilled across calls.
+enum class Area : uint8_t { incoming, outgoing, attributes, verdict, t_max, stack };
 
 /// A small map from attributes to numbers, flags or enumerators: `{{Attribute::align, 4}, {Attribute::reorderable}}`.
 class Attributes {

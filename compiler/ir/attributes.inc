@@ -15,7 +15,7 @@ TL_ATTRIBUTE(pattern,       Number)  // Two bits for each lane of a quad: the la
 TL_ATTRIBUTE(coarse,        Flag)
 TL_ATTRIBUTE(scope,         "subgroup workgroup device")
 TL_ATTRIBUTE(unit,          "image traversal clock probe")
-TL_ATTRIBUTE(area,          "incoming outgoing attributes verdict t_max")
+TL_ATTRIBUTE(area,          "incoming outgoing attributes verdict t_max stack")
 TL_ATTRIBUTE(stream,        Number)
 
 // Images
