@@ -131,7 +131,8 @@ void prepare_ir(ir::Shader& shader, const abi::ResourceLayout* layout, const Com
   passes.run("lower_subgroups");
   optimize_with_locals(passes, shader);
 
-  bool changed = rewrite_inexactly(passes);
+  bool changed = passes.run("lower_ycbcr_textures");
+  changed |= rewrite_inexactly(passes);
   changed |= passes.run("lower_discard_to_demote");
   changed |= move_locals_to_memory(passes, options);
   if (changed) optimize_with_locals(passes, shader);

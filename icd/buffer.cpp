@@ -4,6 +4,7 @@
 #include "icd/device_memory.h"
 #include "icd/entry_points.h"
 #include "icd/errors.h"
+#include "icd/structures.h"
 #include "runtime/image/descriptors.h"
 
 namespace tachylite::icd {
@@ -13,6 +14,14 @@ namespace {
 constexpr uint64_t kBufferAlignmentBytes = 64;
 
 }  // namespace
+
+Buffer::Buffer(const VkBufferCreateInfo& info)
+    : size_bytes_(info.size),
+      allows_host_memory_(names_host_memory(find_in_chain<VkExternalMemoryBufferCreateInfo>(info.pNext))) {}
+
+void Buffer::describe_memory(VkMemoryRequirements2& out) const {
+  fill_requirements(size_bytes_, kBufferAlignmentBytes, allows_host_memory_, out);
+}
 
 void Buffer::fail_unbound() const { fail("a buffer of {} bytes is used before memory is bound to it", size_bytes_); }
 
@@ -25,7 +34,7 @@ BufferView::BufferView(const VkBufferViewCreateInfo& info) {
 VkResult api::CreateBuffer(Device& device, const VkBufferCreateInfo* info, const VkAllocationCallbacks* callbacks,
                            VkBuffer* out) {
   if (info->size > device.physical_device().properties().maxBufferSize) return VK_ERROR_OUT_OF_DEVICE_MEMORY;
-  return create_object(device, callbacks, out, info->size);
+  return create_object(device, callbacks, out, *info);
 }
 
 void api::DestroyBuffer(Device& device, Buffer* buffer, const VkAllocationCallbacks* callbacks) {
@@ -34,12 +43,12 @@ void api::DestroyBuffer(Device& device, Buffer* buffer, const VkAllocationCallba
 
 void api::GetDeviceBufferMemoryRequirements(Device&, const VkDeviceBufferMemoryRequirements* info,
                                             VkMemoryRequirements2* out) {
-  fill_requirements(info->pCreateInfo->size, kBufferAlignmentBytes, *out);
+  Buffer(*info->pCreateInfo).describe_memory(*out);
 }
 
 void api::GetBufferMemoryRequirements2(Device&, const VkBufferMemoryRequirementsInfo2* info,
                                        VkMemoryRequirements2* out) {
-  fill_requirements(from_handle(info->buffer)->size_bytes(), kBufferAlignmentBytes, *out);
+  from_handle(info->buffer)->describe_memory(*out);
 }
 
 void api::GetBufferMemoryRequirements(Device& device, Buffer* buffer, VkMemoryRequirements* out) {

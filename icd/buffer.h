@@ -9,8 +9,9 @@ namespace tachylite::icd {
 
 class Buffer : public Object {
  public:
-  explicit Buffer(uint64_t size_bytes) : size_bytes_(size_bytes) {}
+  explicit Buffer(const VkBufferCreateInfo& info);
 
+  void describe_memory(VkMemoryRequirements2& out) const;
   void bind(uint64_t address) { address_ = address; }
   /// Throws an Error if the buffer has no memory.
   uint64_t address(uint64_t offset_bytes = 0) const {
@@ -27,6 +28,7 @@ class Buffer : public Object {
 
   uint64_t address_ = 0;
   uint64_t size_bytes_;
+  bool allows_host_memory_;
 };
 
 class BufferView : public Object {

@@ -59,13 +59,13 @@ void store(std::byte* target, const T& value) {
 }
 
 /// A null handle gives a null descriptor.
-template <typename Handle>
-void store_descriptor(std::byte* target, Handle handle) {
+template <typename Handle, typename... Part>
+void store_descriptor(std::byte* target, Handle handle, Part... part) {
   using Descriptor = std::remove_cvref_t<decltype(from_handle(handle)->descriptor())>;
   if (handle == VK_NULL_HANDLE) {
     std::memset(target, 0, sizeof(Descriptor));
   } else {
-    store(target, from_handle(handle)->descriptor());
+    store(target, from_handle(handle)->descriptor(part...));
   }
 }
 
@@ -92,7 +92,9 @@ void write_one(const Cursor::Slot& slot, const std::byte* source) {
       // The handles that a type does not use may be anything.
       const auto info = load<VkDescriptorImageInfo>(source);
       const bool has_sampler = type == VK_DESCRIPTOR_TYPE_SAMPLER || type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
-      if (type != VK_DESCRIPTOR_TYPE_SAMPLER) store_descriptor(slot.memory, info.imageView);
+      for (uint32_t part = 0; part < slot.binding.part_count && type != VK_DESCRIPTOR_TYPE_SAMPLER; ++part) {
+        store_descriptor(slot.memory + part * sizeof(abi::CombinedDescriptor), info.imageView, part);
+      }
       if (has_sampler && slot.binding.immutable_samplers.empty()) {
         store_descriptor(slot.memory + slot.binding.sampler_offset_bytes, info.sampler);
       }
@@ -147,7 +149,11 @@ void Descriptors::copy_from(const Descriptors& source, const VkCopyDescriptorSet
     const Cursor::Slot to = writer.next();
     check_type(to.binding, from.binding.type);
     const bool keeps_sampler = !to.binding.immutable_samplers.empty();
-    std::memmove(to.memory, from.memory, keeps_sampler ? to.binding.sampler_offset_bytes : to.binding.stride_bytes);
+    const size_t part_bytes = to.binding.stride_bytes / to.binding.part_count;
+    for (size_t part = 0; part < std::min(from.binding.part_count, to.binding.part_count); ++part) {
+      std::memmove(to.memory + part * part_bytes, from.memory + part * part_bytes,
+                   keeps_sampler ? to.binding.sampler_offset_bytes : part_bytes);
+    }
   }
 }
 

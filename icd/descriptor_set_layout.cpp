@@ -35,23 +35,38 @@ const VkDescriptorSetLayoutBinding* find_variable_binding(const VkDescriptorSetL
   return nullptr;
 }
 
-uint64_t binding_bytes(VkDescriptorType type, uint32_t count) {
-  return align_up(uint64_t{count} * descriptor_bytes(type), kDescriptorAlignmentBytes);
+/// Empty unless the type has samplers, as the pointer is otherwise ignored.
+std::span<const VkSampler> immutable_samplers_of(const VkDescriptorSetLayoutBinding& info) {
+  const bool has_samplers = info.descriptorType == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER ||
+                            info.descriptorType == VK_DESCRIPTOR_TYPE_SAMPLER;
+  if (!has_samplers || info.pImmutableSamplers == nullptr) return {};
+  return {info.pImmutableSamplers, info.descriptorCount};
+}
+
+uint32_t part_count(const VkDescriptorSetLayoutBinding& info) {
+  uint32_t count = 1;
+  if (info.descriptorType != VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER) return count;
+  for (VkSampler sampler : immutable_samplers_of(info)) {
+    if (const auto& conversion = from_handle(sampler)->conversion()) {
+      count = std::max<uint32_t>(count, conversion->part_count);
+    }
+  }
+  return count;
+}
+
+uint32_t stride_bytes(const VkDescriptorSetLayoutBinding& info) {
+  return descriptor_bytes(info.descriptorType) * part_count(info);
+}
+
+uint64_t binding_bytes(uint32_t stride_bytes, uint32_t count) {
+  return align_up(uint64_t{count} * stride_bytes, kDescriptorAlignmentBytes);
 }
 
 uint64_t set_bytes(const VkDescriptorSetLayoutCreateInfo& info) {
   uint64_t size_bytes = 0;
   for (const auto& binding : bindings_of(info))
-    size_bytes += binding_bytes(binding.descriptorType, binding.descriptorCount);
+    size_bytes += binding_bytes(stride_bytes(binding), binding.descriptorCount);
   return size_bytes;
-}
-
-bool fits(const VkDescriptorSetLayoutCreateInfo& info) {
-  uint64_t dynamic_count = 0;
-  for (const auto& binding : bindings_of(info)) {
-    if (is_dynamic(binding.descriptorType)) dynamic_count += binding.descriptorCount;
-  }
-  return set_bytes(info) <= kMaxSetBytes && dynamic_count <= abi::kMaxDynamicBuffers;
 }
 
 SetLayout::Binding describe(const VkDescriptorSetLayoutBinding& info) {
@@ -59,11 +74,12 @@ SetLayout::Binding describe(const VkDescriptorSetLayoutBinding& info) {
   SetLayout::Binding binding = {{.binding = info.binding,
                                  .type = info.descriptorType,
                                  .count = info.descriptorCount,
-                                 .stride_bytes = descriptor_bytes(info.descriptorType),
-                                 .sampler_offset_bytes = combined ? uint32_t{sizeof(abi::ImageDescriptor)} : 0}};
-  if ((combined || info.descriptorType == VK_DESCRIPTOR_TYPE_SAMPLER) && info.pImmutableSamplers != nullptr) {
-    for (VkSampler sampler : std::span(info.pImmutableSamplers, info.descriptorCount)) {
-      binding.immutable_samplers.push_back(from_handle(sampler)->descriptor());
+                                 .stride_bytes = stride_bytes(info),
+                                 .sampler_offset_bytes = combined ? uint32_t{sizeof(abi::ImageDescriptor)} : 0},
+                                part_count(info)};
+  for (VkSampler sampler : immutable_samplers_of(info)) {
+    for (uint32_t part = 0; part < binding.part_count; ++part) {
+      binding.immutable_samplers.push_back(from_handle(sampler)->descriptor(part));
     }
   }
   return binding;
@@ -74,8 +90,7 @@ SetLayout::Binding describe(const VkDescriptorSetLayoutBinding& info) {
 uint32_t descriptor_bytes(VkDescriptorType type) {
   switch (type) {
     case VK_DESCRIPTOR_TYPE_SAMPLER: return sizeof(abi::SamplerDescriptor);
-    case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER:
-      return sizeof(abi::ImageDescriptor) + sizeof(abi::SamplerDescriptor);
+    case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER: return sizeof(abi::CombinedDescriptor);
     case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE:
     case VK_DESCRIPTOR_TYPE_STORAGE_IMAGE:
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
@@ -92,18 +107,22 @@ uint32_t descriptor_bytes(VkDescriptorType type) {
 
 SetLayout::SetLayout(const VkDescriptorSetLayoutCreateInfo& info)
     : has_variable_count_(find_variable_binding(info) != nullptr) {
-  if (!fits(info)) {
+  if (set_bytes(info) > kMaxSetBytes) {
     throw VulkanError(VK_ERROR_OUT_OF_DEVICE_MEMORY,
-                      fmt::format("a descriptor set may have at most {} bytes and {} dynamic buffers", kMaxSetBytes,
-                                  abi::kMaxDynamicBuffers));
+                      fmt::format("a descriptor set may have at most {} bytes", kMaxSetBytes));
   }
-  for (const auto& binding : bindings_of(info)) bindings_.push_back(describe(binding));
-  std::ranges::sort(bindings_, {}, &Binding::binding);
+  std::vector<VkDescriptorSetLayoutBinding> sorted(info.pBindings, info.pBindings + info.bindingCount);
+  std::ranges::sort(sorted, {}, &VkDescriptorSetLayoutBinding::binding);
 
   uint32_t offset_bytes = 0;
-  for (Binding& binding : bindings_) {
+  for (const VkDescriptorSetLayoutBinding& given : sorted) {
+    Binding& binding = bindings_.emplace_back(describe(given));
     binding.offset_bytes = offset_bytes;
-    offset_bytes += binding_bytes(binding.type, binding.count);
+    for (uint32_t place = offset_bytes; VkSampler sampler : immutable_samplers_of(given)) {
+      if (const auto& conversion = from_handle(sampler)->conversion()) conversions_.push_back({place, *conversion});
+      place += binding.stride_bytes;
+    }
+    offset_bytes += binding_bytes(binding.stride_bytes, binding.count);
     if (!is_dynamic(binding.type)) continue;
     binding.dynamic_index = dynamic_buffers_.size();
     for (uint32_t element = 0; element < binding.count; ++element) {
@@ -122,7 +141,7 @@ uint32_t SetLayout::size_bytes(uint32_t variable_count) const {
   if (bindings_.empty()) return 0;
   const Binding& last = bindings_.back();
   return last.offset_bytes +
-         binding_bytes(last.type, has_variable_count_ ? std::min(variable_count, last.count) : last.count);
+         binding_bytes(last.stride_bytes, has_variable_count_ ? std::min(variable_count, last.count) : last.count);
 }
 
 void SetLayout::write_immutable_samplers(std::span<std::byte> set) const {
@@ -131,7 +150,7 @@ void SetLayout::write_immutable_samplers(std::span<std::byte> set) const {
     for (const abi::SamplerDescriptor& sampler : binding.immutable_samplers) {
       if (offset_bytes + sizeof sampler > set.size()) break;
       std::memcpy(&set[offset_bytes], &sampler, sizeof sampler);
-      offset_bytes += binding.stride_bytes;
+      offset_bytes += binding.stride_bytes / binding.part_count;
     }
   }
 }
@@ -148,7 +167,7 @@ void api::DestroyDescriptorSetLayout(Device& device, DescriptorSetLayout* layout
 
 void api::GetDescriptorSetLayoutSupport(Device&, const VkDescriptorSetLayoutCreateInfo* info,
                                         VkDescriptorSetLayoutSupport* out) {
-  out->supported = fits(*info) ? VK_TRUE : VK_FALSE;
+  out->supported = set_bytes(*info) <= kMaxSetBytes ? VK_TRUE : VK_FALSE;
   auto* variable = find_in_chain<VkDescriptorSetVariableDescriptorCountLayoutSupport>(out->pNext);
   if (variable == nullptr) return;
   variable->maxVariableDescriptorCount = 0;
@@ -156,9 +175,10 @@ void api::GetDescriptorSetLayoutSupport(Device&, const VkDescriptorSetLayoutCrea
   if (binding == nullptr || out->supported == VK_FALSE) return;
 
   const VkDescriptorType type = binding->descriptorType;
-  const uint64_t room_bytes = kMaxSetBytes - (set_bytes(*info) - binding_bytes(type, binding->descriptorCount));
+  const uint64_t room_bytes =
+      kMaxSetBytes - (set_bytes(*info) - binding_bytes(stride_bytes(*binding), binding->descriptorCount));
   const uint64_t limit = type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK ? kMaxInlineUniformBlockBytes : UINT32_MAX;
-  variable->maxVariableDescriptorCount = std::min(room_bytes / descriptor_bytes(type), limit);
+  variable->maxVariableDescriptorCount = std::min(room_bytes / stride_bytes(*binding), limit);
 }
 
 }  // namespace tachylite::icd

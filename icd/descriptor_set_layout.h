@@ -20,17 +20,21 @@ uint32_t descriptor_bytes(VkDescriptorType type);
 class SetLayout {
  public:
   struct Binding : abi::BindingLayout {
+    /// The combined images and samplers in each element: several where any has a Y'CbCr conversion.
+    uint32_t part_count = 1;
+    /// One for each part of each element.
     std::vector<abi::SamplerDescriptor> immutable_samplers;
   };
 
   explicit SetLayout(const VkDescriptorSetLayoutCreateInfo& info);
 
-  /// Sorted by number. Their dynamic indices count from this set's first.
+  /// Sorted by number.
   std::span<const Binding> bindings() const { return bindings_; }
   /// The binding with this number and all after it. Empty if there is none.
   std::span<const Binding> bindings_from(uint32_t number) const;
   /// Where each dynamic buffer lies, in the order of its offset in vkCmdBindDescriptorSets.
   std::span<const uint32_t> dynamic_buffers() const { return dynamic_buffers_; }
+  std::span<const abi::YcbcrBinding> conversions() const { return conversions_; }
 
   /// The count matters only where the last binding has a variable one.
   uint32_t size_bytes(uint32_t variable_count = UINT32_MAX) const;
@@ -39,6 +43,7 @@ class SetLayout {
  private:
   std::vector<Binding> bindings_;
   std::vector<uint32_t> dynamic_buffers_;
+  std::vector<abi::YcbcrBinding> conversions_;
   bool has_variable_count_ = false;
 };
 

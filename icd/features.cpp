@@ -51,6 +51,7 @@ Features supported_features() {
   features.multiview = VK_TRUE;
   features.variablePointersStorageBuffer = VK_TRUE;
   features.variablePointers = VK_TRUE;
+  features.samplerYcbcrConversion = VK_TRUE;
   features.shaderDrawParameters = VK_TRUE;
 
   // Vulkan 1.2
@@ -139,6 +140,38 @@ Features supported_features() {
   features.robustBufferAccess2 = VK_TRUE;
   features.robustImageAccess2 = VK_TRUE;
   features.nullDescriptor = VK_TRUE;
+  // Y'CbCr
+  features.ycbcr2plane444Formats = VK_TRUE;
+  features.ycbcrImageArrays = VK_TRUE;
+  // Samplers and views
+  features.customBorderColors = VK_TRUE;
+  features.customBorderColorWithoutFormat = VK_TRUE;
+  features.borderColorSwizzle = VK_TRUE;
+  features.borderColorSwizzleFromImage = VK_TRUE;
+  features.nonSeamlessCubeMap = VK_TRUE;
+  features.image2DViewOf3D = VK_TRUE;
+  features.sampler2DViewOf3D = VK_TRUE;
+  // Commands and pipelines
+  features.conditionalRendering = VK_TRUE;
+  features.inheritedConditionalRendering = VK_TRUE;
+  features.multiDraw = VK_TRUE;
+  features.pipelineRobustness = VK_TRUE;
+  // Atomics on floats
+  features.shaderBufferFloat32Atomics = VK_TRUE;
+  features.shaderBufferFloat32AtomicAdd = VK_TRUE;
+  features.shaderBufferFloat32AtomicMinMax = VK_TRUE;
+  features.shaderBufferFloat64Atomics = VK_TRUE;
+  features.shaderBufferFloat64AtomicAdd = VK_TRUE;
+  features.shaderBufferFloat64AtomicMinMax = VK_TRUE;
+  features.shaderSharedFloat32Atomics = VK_TRUE;
+  features.shaderSharedFloat32AtomicAdd = VK_TRUE;
+  features.shaderSharedFloat32AtomicMinMax = VK_TRUE;
+  features.shaderSharedFloat64Atomics = VK_TRUE;
+  features.shaderSharedFloat64AtomicAdd = VK_TRUE;
+  features.shaderSharedFloat64AtomicMinMax = VK_TRUE;
+  features.shaderImageFloat32Atomics = VK_TRUE;
+  features.shaderImageFloat32AtomicAdd = VK_TRUE;
+  features.shaderImageFloat32AtomicMinMax = VK_TRUE;
   // VK_KHR_pipeline_executable_properties
   features.pipelineExecutableInfo = VK_TRUE;
 

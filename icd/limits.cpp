@@ -17,7 +17,6 @@ namespace tachylite::icd {
 namespace {
 
 constexpr uint32_t kMaxWorkgroupInvocations = 1024;
-constexpr uint32_t kMaxDynamicBuffersOfAType = abi::kMaxDynamicBuffers / 2;
 
 /// Khronos has given us no ids. These are outside the range of PCI's and of its own; the vendor's spells "TACH".
 constexpr uint32_t kVendorId = 0x54414348;
@@ -55,6 +54,7 @@ void set_memory_limits(Properties& properties, uint64_t heap_bytes) {
   limits.maxMemoryAllocationCount = UINT32_MAX;
   limits.bufferImageGranularity = 1;
   limits.minMemoryMapAlignment = 64;
+  properties.minImportedHostPointerAlignment = kHostPointerAlignmentBytes;
   limits.nonCoherentAtomSize = 64;
   limits.optimalBufferCopyOffsetAlignment = limits.optimalBufferCopyRowPitchAlignment = 64;
   limits.minUniformBufferOffsetAlignment = limits.minStorageBufferOffsetAlignment = 16;
@@ -64,6 +64,10 @@ void set_memory_limits(Properties& properties, uint64_t heap_bytes) {
   properties.uniformTexelBufferOffsetSingleTexelAlignment = VK_TRUE;
   properties.robustStorageBufferAccessSizeAlignment = properties.robustUniformBufferAccessSizeAlignment = 1;
   properties.robustBufferAccessUpdateAfterBind = VK_TRUE;
+  // Every access is checked, whatever a pipeline asks for.
+  properties.defaultRobustnessStorageBuffers = properties.defaultRobustnessUniformBuffers =
+      properties.defaultRobustnessVertexInputs = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_2_EXT;
+  properties.defaultRobustnessImages = VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_ROBUST_IMAGE_ACCESS_2_EXT;
 }
 
 void set_descriptor_limits(Properties& properties) {
@@ -78,11 +82,14 @@ void set_descriptor_limits(Properties& properties) {
                           &limits.maxDescriptorSetSamplers,
                           &limits.maxDescriptorSetUniformBuffers,
                           &limits.maxDescriptorSetStorageBuffers,
+                          &limits.maxDescriptorSetUniformBuffersDynamic,
+                          &limits.maxDescriptorSetStorageBuffersDynamic,
                           &limits.maxDescriptorSetSampledImages,
                           &limits.maxDescriptorSetStorageImages,
                           &limits.maxDescriptorSetInputAttachments,
                           &limits.maxFragmentCombinedOutputResources,
                           &limits.maxSamplerAllocationCount,
+                          &properties.maxCustomBorderColorSamplers,
                           &properties.maxPerSetDescriptors,
                           &properties.maxPerStageDescriptorUpdateAfterBindSamplers,
                           &properties.maxPerStageDescriptorUpdateAfterBindUniformBuffers,
@@ -94,15 +101,12 @@ void set_descriptor_limits(Properties& properties) {
                           &properties.maxDescriptorSetUpdateAfterBindSamplers,
                           &properties.maxDescriptorSetUpdateAfterBindUniformBuffers,
                           &properties.maxDescriptorSetUpdateAfterBindStorageBuffers,
+                          &properties.maxDescriptorSetUpdateAfterBindUniformBuffersDynamic,
+                          &properties.maxDescriptorSetUpdateAfterBindStorageBuffersDynamic,
                           &properties.maxDescriptorSetUpdateAfterBindSampledImages,
                           &properties.maxDescriptorSetUpdateAfterBindStorageImages,
                           &properties.maxDescriptorSetUpdateAfterBindInputAttachments}) {
     *limit = kMaxDescriptors;
-  }
-  for (uint32_t* limit : {&limits.maxDescriptorSetUniformBuffersDynamic, &limits.maxDescriptorSetStorageBuffersDynamic,
-                          &properties.maxDescriptorSetUpdateAfterBindUniformBuffersDynamic,
-                          &properties.maxDescriptorSetUpdateAfterBindStorageBuffersDynamic}) {
-    *limit = kMaxDynamicBuffersOfAType;
   }
   constexpr uint32_t kMaxInlineUniformBlocks = 64;
   for (uint32_t* limit : {&properties.maxPerStageDescriptorInlineUniformBlocks,
@@ -114,13 +118,18 @@ void set_descriptor_limits(Properties& properties) {
   properties.maxInlineUniformBlockSize = kMaxInlineUniformBlockBytes;
   properties.maxInlineUniformTotalSize = kMaxInlineUniformBlocks * kMaxInlineUniformBlockBytes;
   properties.maxUpdateAfterBindDescriptorsInAllPools = UINT32_MAX;
+  for (VkBool32* native : {&properties.shaderUniformBufferArrayNonUniformIndexingNative,
+                           &properties.shaderStorageBufferArrayNonUniformIndexingNative}) {
+    *native = VK_TRUE;
+  }
   properties.maxPushDescriptors = 32;
   limits.maxBoundDescriptorSets = abi::kMaxDescriptorSets;
 }
 
 void set_image_limits(Properties& properties) {
   VkPhysicalDeviceLimits& limits = properties.limits;
-  limits.maxImageDimension1D = limits.maxImageDimension2D = limits.maxImageDimensionCube = abi::kMaxImageExtent;
+  limits.maxImageDimension1D = limits.maxImageDimension2D = abi::kMaxImageExtent;
+  limits.maxImageDimensionCube = abi::kMaxImageExtentCube;
   limits.maxImageDimension3D = abi::kMaxImageExtent3D;
   limits.maxImageArrayLayers = abi::kMaxImageLayers;
   limits.subTexelPrecisionBits = abi::kSubTexelPrecisionBits;
@@ -181,6 +190,7 @@ void set_raster_limits(Properties& properties) {
   properties.provokingVertexModePerPipeline = VK_TRUE;
   properties.lineSubPixelPrecisionBits = abi::kSubpixelBits;
   limits.maxDrawIndexedIndexValue = limits.maxDrawIndirectCount = UINT32_MAX;
+  properties.maxMultiDrawCount = UINT32_MAX;
   limits.maxClipDistances = limits.maxCullDistances = abi::kMaxClipCullDistances;
   limits.maxCombinedClipAndCullDistances = abi::kMaxClipCullDistances;
   properties.pointClippingBehavior = VK_POINT_CLIPPING_BEHAVIOR_ALL_CLIP_PLANES;

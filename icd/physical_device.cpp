@@ -70,6 +70,12 @@ void api::GetPhysicalDeviceMemoryProperties(PhysicalDevice& device, VkPhysicalDe
 
 void api::GetPhysicalDeviceMemoryProperties2(PhysicalDevice& device, VkPhysicalDeviceMemoryProperties2* out) {
   GetPhysicalDeviceMemoryProperties(device, &out->memoryProperties);
+  if (auto* budget = find_in_chain<VkPhysicalDeviceMemoryBudgetPropertiesEXT>(out->pNext)) {
+    const uint64_t used_bytes = device.used_bytes();
+    const uint64_t room_bytes =
+        std::clamp<uint64_t>(used_bytes + runtime::Heap::available_bytes(), 1, device.heap_bytes());
+    *budget = {budget->sType, budget->pNext, {room_bytes}, {used_bytes}};
+  }
 }
 
 VkResult api::GetPhysicalDeviceToolProperties(PhysicalDevice&, uint32_t* count, VkPhysicalDeviceToolProperties*) {

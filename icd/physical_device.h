@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 
 #include "icd/capabilities.h"
 #include "icd/instance.h"
@@ -33,11 +34,14 @@ class PhysicalDevice : public Object {
   const Features& features() const { return features_; }
   const Properties& properties() const { return properties_; }
   uint64_t heap_bytes() const { return heap_bytes_; }
+  /// By the VkDeviceMemory of all its devices.
+  std::atomic<uint64_t>& used_bytes() { return used_bytes_; }
 
  private:
   Instance& instance_;
   const runtime::Target& target_;
   uint64_t heap_bytes_;
+  std::atomic<uint64_t> used_bytes_ = 0;
   Features features_;
   Properties properties_;
 };

@@ -10,22 +10,20 @@ PipelineLayout::PipelineLayout(Device& device, const VkPipelineLayoutCreateInfo&
   if (info.setLayoutCount > sets_.size()) {
     fail("a pipeline layout has {} sets, and the limit is {}", info.setLayoutCount, sets_.size());
   }
-  uint32_t dynamic_count = 0;
+  const auto add_to_hash = [&]<typename T>(const std::vector<T>& items) {
+    static_assert(std::has_unique_object_representations_v<T>);
+    hash_ = hash_bytes_128(items.data(), std::span(items).size_bytes(), hash_);
+  };
   for (uint32_t index = 0; index < info.setLayoutCount; ++index) {
-    std::vector<abi::BindingLayout>& bindings = resources_.sets[index];
-    if (const DescriptorSetLayout* set = from_handle(info.pSetLayouts[index])) {
-      sets_[index] = {set->layout(), dynamic_count};
-      for (const abi::BindingLayout& binding : set->layout()->bindings()) {
-        bindings.emplace_back(binding).dynamic_index += dynamic_count;
-      }
-      dynamic_count += set->layout()->dynamic_buffers().size();
-      device.grow_null_set(set->layout()->size_bytes());
+    if (const DescriptorSetLayout* given = from_handle(info.pSetLayouts[index])) {
+      sets_[index] = given->layout();
+      const SetLayout& set = *sets_[index];
+      resources_.sets[index].assign(set.bindings().begin(), set.bindings().end());
+      resources_.conversions[index].assign(set.conversions().begin(), set.conversions().end());
+      device.grow_null_set(set.size_bytes());
     }
-    static_assert(std::has_unique_object_representations_v<abi::BindingLayout>);
-    hash_ = hash_bytes_128(bindings.data(), std::span(bindings).size_bytes(), hash_);
-  }
-  if (dynamic_count > abi::kMaxDynamicBuffers) {
-    fail("a pipeline layout has {} dynamic buffers, and the limit is {}", dynamic_count, abi::kMaxDynamicBuffers);
+    add_to_hash(resources_.sets[index]);
+    add_to_hash(resources_.conversions[index]);
   }
 }
 

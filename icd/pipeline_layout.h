@@ -8,20 +8,15 @@
 
 namespace tachylite::icd {
 
+/// Where a set's descriptors lie depends on no other set, so the layouts of pipeline libraries need no joining.
 class PipelineLayout : public Object {
  public:
-  struct Set {
-    std::shared_ptr<const SetLayout> layout;
-    /// Its first index in ShaderResources::dynamic_buffers.
-    uint32_t first_dynamic_buffer = 0;
-  };
-
   PipelineLayout(Device& device, const VkPipelineLayoutCreateInfo& info);
 
   /// Throws an Error if the layout has no such set.
-  const Set& set(uint32_t index) const {
-    if (index >= sets_.size() || !sets_[index].layout) fail_missing_set(index);
-    return sets_[index];
+  const SetLayout& set(uint32_t index) const {
+    if (index >= sets_.size() || !sets_[index]) fail_missing_set(index);
+    return *sets_[index];
   }
   const abi::ResourceLayout& resources() const { return resources_; }
   /// Of `resources`.
@@ -30,7 +25,7 @@ class PipelineLayout : public Object {
  private:
   [[noreturn]] static void fail_missing_set(uint32_t index);
 
-  std::array<Set, abi::kMaxDescriptorSets> sets_;
+  std::array<std::shared_ptr<const SetLayout>, abi::kMaxDescriptorSets> sets_;
   abi::ResourceLayout resources_;
   Hash128 hash_;
 };

@@ -12,6 +12,9 @@ using xcb_visualid_t = uint32_t;
 using Display = struct _XDisplay;
 using Window = unsigned long;
 using VisualID = unsigned long;
+struct wl_display;
+struct wl_surface;
 
+#include <vulkan/vulkan_wayland.h>
 #include <vulkan/vulkan_xcb.h>
 #include <vulkan/vulkan_xlib.h>

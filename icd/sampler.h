@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
+
 #include "hw/abi/image_descriptor.h"
+#include "hw/abi/ycbcr.h"
 #include "icd/object.h"
 
 namespace tachylite::icd {
@@ -9,10 +12,14 @@ class Sampler : public Object {
  public:
   explicit Sampler(const VkSamplerCreateInfo& info);
 
-  const abi::SamplerDescriptor& descriptor() const { return descriptor_; }
+  /// Parts after the first are the chroma of an image that has a conversion.
+  const abi::SamplerDescriptor& descriptor(uint32_t part = 0) const { return part == 0 ? descriptor_ : chroma_; }
+  const std::optional<abi::YcbcrConversion>& conversion() const { return conversion_; }
 
  private:
   abi::SamplerDescriptor descriptor_;
+  abi::SamplerDescriptor chroma_;
+  std::optional<abi::YcbcrConversion> conversion_;
 };
 
 }  // namespace tachylite::icd

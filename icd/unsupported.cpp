@@ -1,15 +1,9 @@
-// Core entry points whose features are optional and absent: external handles, sparse resources and YCbCr. The queries
-// answer that there is nothing, and the rest refuse.
+// Core entry points whose features are optional and absent: external fences and semaphores, and sparse resources.
+// The queries answer that there is nothing, and the rest refuse.
 #include "icd/entry_points.h"
 #include "icd/errors.h"
 
 namespace tachylite::icd {
-
-void api::GetPhysicalDeviceExternalBufferProperties(PhysicalDevice&, const VkPhysicalDeviceExternalBufferInfo* info,
-                                                    VkExternalBufferProperties* out) {
-  // The specification has a handle type compatible with itself, supported or not.
-  out->externalMemoryProperties = {.compatibleHandleTypes = static_cast<VkFlags>(info->handleType)};
-}
 
 void api::GetPhysicalDeviceExternalFenceProperties(PhysicalDevice&, const VkPhysicalDeviceExternalFenceInfo*,
                                                    VkExternalFenceProperties* out) {
@@ -49,13 +43,6 @@ void api::GetDeviceImageSparseMemoryRequirements(Device&, const VkDeviceImageMem
 VkResult api::QueueBindSparse(Queue&, uint32_t, const VkBindSparseInfo*, Fence*) {
   throw VulkanError(VK_ERROR_FEATURE_NOT_PRESENT, "no queue supports sparse binding");
 }
-
-VkResult api::CreateSamplerYcbcrConversion(Device&, const VkSamplerYcbcrConversionCreateInfo*,
-                                           const VkAllocationCallbacks*, VkSamplerYcbcrConversion*) {
-  throw VulkanError(VK_ERROR_FEATURE_NOT_PRESENT, "the feature samplerYcbcrConversion is not supported");
-}
-
-void api::DestroySamplerYcbcrConversion(Device&, SamplerYcbcrConversion*, const VkAllocationCallbacks*) {}
 
 // Zero says that an address cannot be captured for replay.
 uint64_t api::GetBufferOpaqueCaptureAddress(Device&, const VkBufferDeviceAddressInfo*) { return 0; }

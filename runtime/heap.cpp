@@ -10,6 +10,7 @@
 #include <cstring>
 #include <mutex>
 #include <new>
+#include <string_view>
 
 #include "base/bits.h"
 #include "runtime/range_allocator.h"
@@ -36,6 +37,14 @@ bool advise(uint64_t begin, uint64_t end, uint64_t unit_bytes, int advice) {
   begin = align_up(begin, unit_bytes);
   end -= end % unit_bytes;
   return begin < end && madvise(pointer_to<void>(begin), end - begin, advice) == 0;
+}
+
+bool map_anonymous(uint64_t address, uint64_t size_bytes) {
+  void* mapped = mmap(pointer_to<void>(address), size_bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+  if (mapped == MAP_FAILED) return false;
+  madvise(mapped, size_bytes, MADV_DONTDUMP);
+  return true;
 }
 
 /// Pages that cost nothing until they are touched. The first and the last are guards.
@@ -90,6 +99,15 @@ uint64_t Heap::default_size_bytes() {
   return std::max(size_bytes - size_bytes % kHugePageBytes, kSmallestHeapBytes);
 }
 
+uint64_t Heap::available_bytes() {
+  constexpr std::string_view kLabel = "MemAvailable:";
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen("/proc/meminfo", "re"), std::fclose);
+  for (char line[128]; file && std::fgets(line, sizeof line, file.get()) != nullptr;) {
+    if (std::string_view(line).starts_with(kLabel)) return std::strtoull(line + kLabel.size(), nullptr, 10) << 10;
+  }
+  return static_cast<uint64_t>(sysconf(_SC_AVPHYS_PAGES)) * page_bytes();
+}
+
 Heap::Heap() : state_(std::make_unique<State>()) {
   address_ = state_->reservation.usable().address;
   size_bytes_ = state_->reservation.usable().size_bytes;
@@ -97,14 +115,26 @@ Heap::Heap() : state_(std::make_unique<State>()) {
 
 Heap::~Heap() = default;
 
-Heap::Block Heap::allocate(uint64_t size_bytes) {
+Heap::Block Heap::allocate(uint64_t size_bytes) { return allocate(size_bytes, kAlignmentBytes); }
+
+Heap::Block Heap::map_file(int descriptor, uint64_t size_bytes) {
+  Block block = allocate(size_bytes, page_bytes());
+  if (!block) return block;
+  // Even a failure may have taken the block's own pages away.
+  block.shows_file_ = true;
+  const void* mapped = mmap(pointer_to<void>(block.address_), block.size_bytes_, PROT_READ | PROT_WRITE,
+                            MAP_SHARED | MAP_FIXED, descriptor, 0);
+  return mapped != MAP_FAILED ? std::move(block) : Block();
+}
+
+Heap::Block Heap::allocate(uint64_t size_bytes, uint64_t alignment_bytes) {
   Block block;
   if (size_bytes > size_bytes_) return block;
-  size_bytes = align_up(std::max<uint64_t>(size_bytes, 1), kAlignmentBytes);
+  size_bytes = align_up(std::max<uint64_t>(size_bytes, 1), alignment_bytes);
   const bool huge = size_bytes >= kHugePageBytes;
 
   const std::lock_guard lock(state_->mutex);
-  const auto address = state_->ranges.allocate(size_bytes, huge ? kHugePageBytes : kAlignmentBytes);
+  const auto address = state_->ranges.allocate(size_bytes, huge ? kHugePageBytes : alignment_bytes);
   if (!address) return block;
   // One fault and one TLB entry then serve what would take 512.
   if (huge) advise(*address, *address + size_bytes, kHugePageBytes, MADV_HUGEPAGE);
@@ -123,13 +153,16 @@ void Heap::free(uint64_t address, uint64_t size_bytes) noexcept {
 }
 
 Heap::Block::~Block() {
-  if (heap_ != nullptr) heap_->free(address_, size_bytes_);
+  if (heap_ == nullptr) return;
+  // A range that still shows a file must never be given out again.
+  if (!shows_file_ || map_anonymous(address_, size_bytes_)) heap_->free(address_, size_bytes_);
 }
 
 void Heap::Block::swap(Block& other) noexcept {
   std::swap(heap_, other.heap_);
   std::swap(address_, other.address_);
   std::swap(size_bytes_, other.size_bytes_);
+  std::swap(shows_file_, other.shows_file_);
 }
 
 void Heap::Block::zero() {

@@ -37,10 +37,14 @@ class Heap {
     Heap* heap_ = nullptr;
     uint64_t address_ = 0;
     uint64_t size_bytes_ = 0;
+    bool shows_file_ = false;
   };
 
   /// The size that a heap made now would ask for: the machine's memory, or a share of what `ulimit -v` leaves.
   static uint64_t default_size_bytes();
+
+  /// What the system could still give without swapping.
+  static uint64_t available_bytes();
 
   /// Settles for less than the default size where it must. Throws std::bad_alloc.
   Heap();
@@ -54,10 +58,13 @@ class Heap {
 
   /// The block is empty where the heap has no room.
   Block allocate(uint64_t size_bytes);
+  /// A block that shows the start of a file, and shares its changes. It is empty where that cannot be done.
+  Block map_file(int descriptor, uint64_t size_bytes);
 
  private:
   struct State;
 
+  Block allocate(uint64_t size_bytes, uint64_t alignment_bytes);
   void free(uint64_t address, uint64_t size_bytes) noexcept;
 
   uint64_t address_ = 0;

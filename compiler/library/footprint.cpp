@@ -112,10 +112,14 @@ class Axis {
   Value* scale_ = nullptr;
 };
 
+bool is_seamless(const ImageView& view, const abi::SamplerKey& sampler) {
+  return view.is_cube() && !sampler.cube_seams;
+}
+
 Axis make_axis(Builder& b, const ImageView& view, const abi::SamplerKey& sampler, const Level& level,
                const SamplePoint& point, uint32_t axis) {
-  const auto mode = view.is_cube() ? VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE
-                                   : static_cast<VkSamplerAddressMode>(sampler.address_modes[axis]);
+  const auto mode = is_seamless(view, sampler) ? VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE
+                                               : static_cast<VkSamplerAddressMode>(sampler.address_modes[axis]);
   return {b, mode, sampler.unnormalized != 0, level.size[axis], point.position[axis], point.offset[axis]};
 }
 
@@ -124,7 +128,9 @@ Value* both(Builder& b, Value* first, Value* second) {
   return first == nullptr ? second : second == nullptr ? first : b.iand(first, second);
 }
 
+/// `face` is null except on a cube.
 Value* layer_of_face(Builder& b, const SamplePoint& point, Value* face) {
+  if (face == nullptr) return point.layer;
   return point.layer == nullptr ? face : b.iadd(point.layer, face);
 }
 
@@ -231,7 +237,7 @@ Footprint flat_footprint(Builder& b, const ImageView& view, const abi::SamplerKe
   }
   Value* apart = is_held_inside(0) ? nullptr : axes[0].parts_from_next(indices[0]);
   const auto tap_at = [&](uint32_t texel) {
-    Axes place = {nullptr, nullptr, point.layer};
+    Axes place = {nullptr, nullptr, layer_of_face(b, point, point.face)};
     for (uint32_t i = 0; i < axes.size(); ++i) {
       const uint32_t side = texel >> i & 1;
       place[i] = is_held_inside(i) ? b.iadd(indices[i], side) : axes[i].wrap(indices[i], side != 0);
@@ -246,12 +252,12 @@ Footprint flat_footprint(Builder& b, const ImageView& view, const abi::SamplerKe
 
 bool has_border(const ImageView& view, const abi::SamplerKey& sampler) {
   const auto modes = std::span(sampler.address_modes).first(view.axis_count());
-  return !view.is_cube() && std::ranges::count(modes, VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER) != 0;
+  return !is_seamless(view, sampler) && std::ranges::count(modes, VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER) != 0;
 }
 
 Footprint nearest_footprint(Builder& b, const ImageView& view, const abi::SamplerKey& sampler, const Level& level,
                             const SamplePoint& point) {
-  Axes texel = {nullptr, nullptr, view.is_cube() ? layer_of_face(b, point, point.face) : point.layer};
+  Axes texel = {nullptr, nullptr, layer_of_face(b, point, point.face)};
   Value* inside = nullptr;
   for (uint32_t i = 0; i < view.axis_count(); ++i) {
     const Axis axis = make_axis(b, view, sampler, level, point, i);
@@ -264,14 +270,14 @@ Footprint nearest_footprint(Builder& b, const ImageView& view, const abi::Sample
 
 Footprint linear_footprint(Builder& b, const ImageView& view, const abi::SamplerKey& sampler, const Level& level,
                            const SamplePoint& point, Value* nearest) {
-  return view.is_cube() ? cube_footprint(b, view, sampler, level, point, nearest)
-                        : flat_footprint(b, view, sampler, level, point, nearest, false);
+  return is_seamless(view, sampler) ? cube_footprint(b, view, sampler, level, point, nearest)
+                                    : flat_footprint(b, view, sampler, level, point, nearest, false);
 }
 
 Footprint gather_footprint(Builder& b, const ImageView& view, const abi::SamplerKey& sampler, const Level& level,
                            const SamplePoint& point) {
-  return view.is_cube() ? cube_footprint(b, view, sampler, level, point, nullptr)
-                        : flat_footprint(b, view, sampler, level, point, nullptr, true);
+  return is_seamless(view, sampler) ? cube_footprint(b, view, sampler, level, point, nullptr)
+                                    : flat_footprint(b, view, sampler, level, point, nullptr, true);
 }
 
 CubeProjection::CubeProjection(Builder& b, const Axes& direction) : b_(b) {

@@ -10,6 +10,15 @@ using ir::Values;
 constexpr uint32_t kEvenBytes = 0x00ff00ff;
 constexpr uint32_t kBothHalves = 0x00010001;
 
+/// One channel of the border's colour, within the range of a normalised format.
+Value* border(ir::Builder& b, const abi::Format& format, Value* sampler_descriptor, uint32_t channel) {
+  const size_t offset = offsetof(abi::SamplerDescriptor, border_color) + channel * sizeof(uint32_t);
+  Value* value = b.load_invariant(texel_type(format).scalar(), sampler_descriptor, offset);
+  if (format.numeric == abi::Numeric::snorm) return b.fclamp(value, -1.0, 1.0);
+  const bool is_unit = format.numeric == abi::Numeric::unorm || format.numeric == abi::Numeric::srgb;
+  return is_unit ? b.fclamp(value, 0.0, 1.0) : value;
+}
+
 }  // namespace
 
 TexelFilter::TexelFilter(ir::Builder& b, const ImageView& view, abi::SamplerKey sampler, Value* sampler_descriptor,
@@ -43,8 +52,7 @@ Values TexelFilter::texel(const Footprint& footprint, size_t index) const {
   for (uint32_t i = 0; i < 4 && format_.channels[i].bits != 0; ++i) {
     Value* channel = unpack_channel(b_, format_, words, i);
     if (Value* inside = footprint.inside[index]) {
-      const size_t offset = offsetof(abi::SamplerDescriptor, border_color) + i * sizeof(uint32_t);
-      channel = b_.select(inside, channel, b_.load_invariant(channel->type(), sampler_descriptor_, offset));
+      channel = b_.select(inside, channel, border(b_, format_, sampler_descriptor_, i));
     }
     color.push_back(channel);
   }

@@ -11,10 +11,10 @@ using ir::kU32;
 using ir::kU64;
 
 // A buffer index is a table, and then the descriptor's offset in it. Table 0 is that of null pointers, so that they
-// are all zeros; then come the dynamic buffers, and then the sets.
-constexpr unsigned kTableShift = 28;
-constexpr uint32_t kDynamicTable = 1;
-constexpr uint32_t kFirstSetTable = 2;
+// are all zeros; then come the sets, and then their dynamic buffers.
+constexpr unsigned kTableShift = 27;
+constexpr uint32_t kFirstSetTable = 1;
+constexpr uint32_t kFirstDynamicTable = kFirstSetTable + abi::kMaxDescriptorSets;
 
 bool has_index(AddressFormat format) {
   return format == AddressFormat::index_offset || format == AddressFormat::index_offset_packed;
@@ -48,11 +48,11 @@ ir::Value* Address::offset(ir::Builder& b) const {
 Address Address::resolved(ir::Builder& b) const {
   if (buffer_index == nullptr) return *this;
   ir::Value* table = b.ushr(buffer_index, kTableShift);
-  ir::Value* set = b.umin(b.isub(table, kFirstSetTable), abi::kMaxDescriptorSets - 1);
-  ir::Value* arguments = resources(b);
-  ir::Value* set_table =
-      b.load_invariant(kU64, arguments, plus(b, b.imul(set, sizeof(uint64_t)), offsetof(abi::ShaderResources, sets)));
-  ir::Value* descriptors = b.select(b.ult(table, kFirstSetTable), arguments, set_table);
+  ir::Value* set_bytes = b.imul(b.urem(b.isub(table, kFirstSetTable), abi::kMaxDescriptorSets), sizeof(uint64_t));
+  ir::Value* first = b.select(b.ult(table, kFirstDynamicTable), offsetof(abi::ShaderResources, sets),
+                              offsetof(abi::ShaderResources, dynamic_sets));
+  ir::Value* place = b.iadd(first, set_bytes);
+  ir::Value* descriptors = b.load_invariant(kU64, resources(b), place);
   Address address = load_descriptor(b, descriptors, b.iand(buffer_index, low_bits(kTableShift)));
   address.size = b.select(b.ieq(table, 0), 0, address.size);
   address.varying_offset = varying_offset;
@@ -68,14 +68,15 @@ Address buffer_address(ir::Builder& b, const BoundDescriptor& bound, AddressForm
   const bool is_dynamic = binding.type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC ||
                           binding.type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;
   constexpr uint32_t kDescriptorBytes = sizeof(abi::BufferDescriptor);
-  const uint32_t first =
-      is_dynamic ? offsetof(abi::ShaderResources, dynamic_buffers) + binding.dynamic_index * kDescriptorBytes
-                 : binding.offset_bytes;
+  const uint32_t first = is_dynamic ? binding.dynamic_index * kDescriptorBytes : binding.offset_bytes;
   ir::Value* offset = plus(b, b.imul(bound.index, is_dynamic ? kDescriptorBytes : binding.stride_bytes), first);
   if (has_index(format)) {
-    return {.buffer_index = b.iadd(offset, (is_dynamic ? kDynamicTable : kFirstSetTable + bound.set) << kTableShift)};
+    return {.buffer_index =
+                b.iadd(offset, ((is_dynamic ? kFirstDynamicTable : kFirstSetTable) + bound.set) << kTableShift)};
   }
-  return load_descriptor(b, is_dynamic ? resources(b) : set_address(b, bound.set), offset);
+  if (!is_dynamic) return load_descriptor(b, set_address(b, bound.set), offset);
+  const size_t place = offsetof(abi::ShaderResources, dynamic_sets) + bound.set * sizeof(uint64_t);
+  return load_descriptor(b, b.load_invariant(kU64, resources(b), place), offset);
 }
 
 ir::Type packed_type(AddressFormat format) {

@@ -93,6 +93,8 @@ bool lower_frexp(ir::Shader& shader);
 bool lower_flrp(ir::Shader& shader);
 bool lower_transcendentals(ir::Shader& shader);
 bool lower_tex(ir::Shader& shader);
+/// Handles must be descriptors, with their copies propagated.
+bool lower_ycbcr_textures(ir::Shader& shader, const abi::ResourceLayout* layout);
 bool lower_derivatives(ir::Shader& shader);
 bool lower_subgroups(ir::Shader& shader, uint32_t subgroup_size, const compiler::SubgroupLowering& options);
 

@@ -21,6 +21,18 @@ constexpr Channels fields(Channel red, Channel green, Channel blue = {}, Channel
   return {red, green, blue, alpha};
 }
 
+/// `count` words of 16 bits, each with `bits` at its top.
+constexpr Channels in_words(uint8_t count, uint8_t bits) {
+  Channels channels = in_order(count, 16);
+  for (uint8_t i = 0; i < count; ++i) channels[i] = {static_cast<uint8_t>(channels[i].offset_bits + 16 - bits), bits};
+  return channels;
+}
+
+/// Of the four fields of a pair of texels.
+constexpr Channels green_first_pair(Channels all) { return fields(all[3], all[0], all[1]); }
+constexpr Channels blue_first_pair(Channels all) { return fields(all[2], all[1], all[0]); }
+
+constexpr VkImageAspectFlags kColor = VK_IMAGE_ASPECT_COLOR_BIT;
 constexpr Channels kA2B10G10R10 = fields({0, 10}, {10, 10}, {20, 10}, {30, 2});
 constexpr VkImageAspectFlags kDepth = VK_IMAGE_ASPECT_DEPTH_BIT;
 constexpr VkImageAspectFlags kStencil = VK_IMAGE_ASPECT_STENCIL_BIT;
@@ -44,6 +56,25 @@ constexpr VkImageAspectFlags kStencil = VK_IMAGE_ASPECT_STENCIL_BIT;
   TL_FORMAT(prefix##_UINT,   4 * (count), Numeric::uint, in_order(count, 32)), \
   TL_FORMAT(prefix##_SINT,   4 * (count), sint,   in_order(count, 32)),        \
   TL_FORMAT(prefix##_SFLOAT, 4 * (count), sfloat, in_order(count, 32))
+#define TL_PLANES(name, bits, encoding, chroma) \
+  TL_FORMAT(name, 0, unorm, in_order(3, bits), Encoding::encoding, kColor, Chroma::chroma)
+#define TL_YCBCR(n, bits, bytes, all, pack3, pack4)                                                   \
+  TL_FORMAT(G##n##B##n##G##n##R##n##_422_UNORM##pack4, bytes, unorm, green_first_pair(all), Encoding::pairs, kColor, \
+            Chroma::half_width),                                                                      \
+  TL_FORMAT(B##n##G##n##R##n##G##n##_422_UNORM##pack4, bytes, unorm, blue_first_pair(all), Encoding::pairs, kColor,  \
+            Chroma::half_width),                                                                      \
+  TL_PLANES(G##n##_B##n##_R##n##_3PLANE_420_UNORM##pack3, bits, three_planes, half_width_and_height), \
+  TL_PLANES(G##n##_B##n##_R##n##_3PLANE_422_UNORM##pack3, bits, three_planes, half_width),            \
+  TL_PLANES(G##n##_B##n##_R##n##_3PLANE_444_UNORM##pack3, bits, three_planes, full),                  \
+  TL_PLANES(G##n##_B##n##R##n##_2PLANE_420_UNORM##pack3,  bits, two_planes,   half_width_and_height), \
+  TL_PLANES(G##n##_B##n##R##n##_2PLANE_422_UNORM##pack3,  bits, two_planes,   half_width),            \
+  TL_PLANES(G##n##_B##n##R##n##_2PLANE_444_UNORM##pack3,  bits, two_planes,   full)
+#define TL_PADDED(n, bits)                                                                            \
+  TL_FORMAT(R##n##_UNORM_PACK16,        2, unorm, in_words(1, bits)),                                 \
+  TL_FORMAT(R##n##G##n##_UNORM_2PACK16, 4, unorm, in_words(2, bits)),                                 \
+  TL_FORMAT(R##n##G##n##B##n##A##n##_UNORM_4PACK16, 8, unorm, in_words(4, bits), Encoding::channels, kColor,         \
+            Chroma::full),                                                                            \
+  TL_YCBCR(n, bits, 8, in_words(4, bits), _3PACK16, _4PACK16)
 
 constexpr std::array kFormats = {
     Format{},
@@ -98,6 +129,10 @@ constexpr std::array kFormats = {
     TL_FORMAT(BC6H_SFLOAT_BLOCK,    16, sfloat, in_order(3, 16), Encoding::bc6h),
     TL_FORMAT(BC7_UNORM_BLOCK,      16, unorm,  in_order(4,  8), Encoding::bc7),
     TL_FORMAT(BC7_SRGB_BLOCK,       16, srgb,   in_order(4,  8), Encoding::bc7),
+    TL_YCBCR(8, 8, 4, in_order(4, 8), , ),
+    TL_YCBCR(16, 16, 8, in_order(4, 16), , ),
+    TL_PADDED(10X6, 10),
+    TL_PADDED(12X4, 12),
 };
 // clang-format on
 static_assert(kFormats.size() <= 256);
@@ -125,7 +160,22 @@ bool is_storable(const Format& format) {
   return is_writable(format) && format.numeric != srgb && !has_narrow_channels(format);
 }
 
-bool has_atomics(const Format& format) { return format.vk == VK_FORMAT_R32_UINT || format.vk == VK_FORMAT_R32_SINT; }
+bool has_atomics(const Format& format) {
+  return format.is_color() && format.block_bytes == 4 && format.channels[0].bits == 32;
+}
+
+/// Formats that have unused bits below each channel exist for the planes of video.
+bool is_padded(const Format& format) {
+  const auto [offset_bits, bits] = format.channels[0];
+  return bits > 8 && offset_bits != 0 && offset_bits + bits == 16;
+}
+
+VkFormatFeatureFlags2 conversion_features(const Format& format) {
+  return VK_FORMAT_FEATURE_2_MIDPOINT_CHROMA_SAMPLES_BIT | VK_FORMAT_FEATURE_2_COSITED_CHROMA_SAMPLES_BIT |
+         VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_YCBCR_CONVERSION_LINEAR_FILTER_BIT |
+         VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_YCBCR_CONVERSION_SEPARATE_RECONSTRUCTION_FILTER_BIT |
+         (format.is_multi_planar() ? VK_FORMAT_FEATURE_2_DISJOINT_BIT : 0);
+}
 
 constexpr VkFormatFeatureFlags2 kWithoutFormat =
     VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT | VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT;
@@ -144,7 +194,26 @@ uint8_t format_index(VkFormat format) {
 
 const Format& format_of(VkFormat format) { return kFormats[format_index(format)]; }
 
+VkImageAspectFlags Format::plane_aspects() const {
+  constexpr VkImageAspectFlags kTwo = VK_IMAGE_ASPECT_PLANE_0_BIT | VK_IMAGE_ASPECT_PLANE_1_BIT;
+  if (encoding == Encoding::three_planes) return kTwo | VK_IMAGE_ASPECT_PLANE_2_BIT;
+  return encoding == Encoding::two_planes ? kTwo : aspects;
+}
+
+VkFormat unorm_format(uint32_t channel_count, uint32_t bits) {
+  const Channels wanted = bits == 8 ? in_order(channel_count, 8) : in_words(channel_count, bits);
+  for (const Format& format : kFormats) {
+    if (format.numeric == unorm && format.encoding == Encoding::channels && format.channels == wanted) return format.vk;
+  }
+  return VK_FORMAT_UNDEFINED;
+}
+
 VkFormat plane_format(VkFormat format, VkImageAspectFlags aspect) {
+  if (aspect >= VK_IMAGE_ASPECT_PLANE_0_BIT && format_of(format).is_multi_planar()) {
+    const Format& whole = format_of(format);
+    const bool has_both = whole.encoding == Encoding::two_planes && aspect != VK_IMAGE_ASPECT_PLANE_0_BIT;
+    return unorm_format(has_both ? 2 : 1, whole.channels[0].bits);
+  }
   if (format != VK_FORMAT_D24_UNORM_S8_UINT && format != VK_FORMAT_D32_SFLOAT_S8_UINT) return format;
   if (aspect == kStencil) return VK_FORMAT_S8_UINT;
   return format == VK_FORMAT_D24_UNORM_S8_UINT ? VK_FORMAT_X8_D24_UNORM_PACK32 : VK_FORMAT_D32_SFLOAT;
@@ -153,8 +222,13 @@ VkFormat plane_format(VkFormat format, VkImageAspectFlags aspect) {
 VkFormatFeatureFlags2 image_features(VkFormat vk_format) {
   const Format& format = format_of(vk_format);
   if (format.vk == VK_FORMAT_UNDEFINED || is_scaled(format)) return 0;
-  VkFormatFeatureFlags2 features = VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT | VK_FORMAT_FEATURE_2_BLIT_SRC_BIT |
-                                   VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT;
+  VkFormatFeatureFlags2 features = VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT | VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT |
+                                   VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT;
+  if (format.needs_conversion()) {
+    return features | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT | conversion_features(format);
+  }
+  features |= VK_FORMAT_FEATURE_2_BLIT_SRC_BIT;
+  if (is_padded(format)) features |= conversion_features(format);
   if (!format.is_integer()) {
     features |= VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT;
     features |= VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_MINMAX_BIT;
@@ -175,7 +249,7 @@ VkFormatFeatureFlags2 image_features(VkFormat vk_format) {
 VkFormatFeatureFlags2 buffer_features(VkFormat vk_format) {
   const Format& format = format_of(vk_format);
   if (!format.is_color() || format.encoding != Encoding::channels) return 0;
-  if (has_narrow_channels(format) || format.numeric == srgb) return 0;
+  if (has_narrow_channels(format) || is_padded(format) || format.numeric == srgb) return 0;
   VkFormatFeatureFlags2 features = VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT;
   if (is_scaled(format)) return features;
   features |= VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT;

@@ -12,30 +12,63 @@ namespace tachylite::abi {
 /// What a channel's bits stand for. The alpha of an `srgb` format is `unorm`.
 enum class Numeric : uint8_t { unorm, snorm, uscaled, sscaled, uint, sint, sfloat, ufloat, srgb };
 
-enum class Encoding : uint8_t { channels, shared_exponent, bc1, bc2, bc3, bc4, bc5, bc6h, bc7 };
+enum class Encoding : uint8_t {
+  channels,
+  shared_exponent,
+  /// Two texels side by side share their red and blue. The channels are the first one's.
+  pairs,
+  /// Green, then blue and red together.
+  two_planes,
+  /// Green, blue and red.
+  three_planes,
+  bc1,
+  bc2,
+  bc3,
+  bc4,
+  bc5,
+  bc6h,
+  bc7
+};
+
+/// The resolution of red and blue, in a format that is sampled only through a Y'CbCr conversion.
+enum class Chroma : uint8_t { none, full, half_width, half_width_and_height };
 
 /// A field of a little-endian texel. It never crosses a 32-bit word.
 struct Channel {
   uint8_t offset_bits = 0;
   /// Zero where the format lacks the channel.
   uint8_t bits = 0;
+
+  bool operator==(const Channel&) const = default;
 };
 
 struct Format {
   VkFormat vk = VK_FORMAT_UNDEFINED;
   /// Without the VK_FORMAT_ prefix.
   const char* name = "UNDEFINED";
-  /// Of a texel, or of a compressed block. A format with both depth and stencil has no texel: see `plane_format`.
+  /// Of a texel, or of a compressed block. A format with several planes has no texel: see `plane_format`.
   uint8_t block_bytes = 0;
   Numeric numeric = Numeric::unorm;
   /// Red, green, blue and alpha. Depth or stencil is red. In a compressed format, those of a decoded texel.
   std::array<Channel, 4> channels{};
   Encoding encoding = Encoding::channels;
   VkImageAspectFlags aspects = VK_IMAGE_ASPECT_COLOR_BIT;
+  Chroma chroma = Chroma::none;
 
   bool is_compressed() const { return encoding >= Encoding::bc1; }
-  /// A block's width and height in texels.
-  uint32_t block_extent() const { return is_compressed() ? 4 : 1; }
+  /// In texels.
+  VkExtent2D block_extent() const {
+    return is_compressed() ? VkExtent2D{4, 4} : VkExtent2D{encoding == Encoding::pairs ? 2U : 1U, 1};
+  }
+  /// How many blocks cover so many texels.
+  VkExtent2D in_blocks(uint32_t width, uint32_t height) const {
+    const VkExtent2D block = block_extent();
+    return {(width + block.width - 1) / block.width, (height + block.height - 1) / block.height};
+  }
+  bool needs_conversion() const { return chroma != Chroma::none; }
+  bool is_multi_planar() const { return encoding == Encoding::two_planes || encoding == Encoding::three_planes; }
+  /// The aspects that each lie in a plane of their own.
+  VkImageAspectFlags plane_aspects() const;
   /// Shaders see integers, not floats.
   bool is_integer() const { return numeric == Numeric::uint || numeric == Numeric::sint; }
   /// Every channel is a whole byte of `unorm`.
@@ -56,6 +89,9 @@ uint8_t format_index(VkFormat format);
 
 /// Row 0 for a format that is not supported.
 const Format& format_of(VkFormat format);
+
+/// The format whose channels, red first, each fill a byte or the top of a 16-bit word.
+VkFormat unorm_format(uint32_t channel_count, uint32_t bits);
 
 /// The format in which one aspect is stored, in images and in buffer copies alike.
 VkFormat plane_format(VkFormat format, VkImageAspectFlags aspect);

@@ -10,8 +10,10 @@
 namespace tachylite::abi {
 
 inline constexpr uint32_t kMaxImageExtent = 16384;
-inline constexpr uint32_t kMaxImageExtent3D = 2048;
+inline constexpr uint32_t kMaxImageExtent3D = 4096;
+inline constexpr uint32_t kMaxImageExtentCube = 32768;
 inline constexpr uint32_t kMaxImageLayers = 2048;
+/// A cube that could have more is larger than kMaxImageBytes.
 inline constexpr uint32_t kMaxImageLevels = 15;
 inline constexpr uint32_t kMaxTexelBufferElements = 1U << 27;
 /// So that a texel's offset from its descriptor's address fits in 31 bits.
@@ -81,7 +83,9 @@ struct SamplerKey {
   uint8_t linear_minification : 1 = 0;
   uint8_t unnormalized : 1 = 0;
   uint8_t anisotropic : 1 = 0;
-  uint8_t unused_bits : 4 = 0;
+  /// A cube's filters stay within one face, and follow the address modes.
+  uint8_t cube_seams : 1 = 0;
+  uint8_t unused_bits : 3 = 0;
   uint8_t unused = 0;
 };
 
@@ -93,6 +97,11 @@ struct SamplerDescriptor {
   float max_anisotropy = 0;
   /// Floats or integers, as the image's format is.
   std::array<uint32_t, 4> border_color{};
+};
+
+struct CombinedDescriptor {
+  ImageDescriptor image;
+  SamplerDescriptor sampler;
 };
 
 static_assert(sizeof(ImageKey) == 8 && sizeof(SamplerKey) == 8);

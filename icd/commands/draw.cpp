@@ -37,6 +37,26 @@ void api::CmdDrawIndexed(CommandBuffer& commands, uint32_t count, uint32_t insta
   commands.record(command::DrawDirect{{true, count, first, vertex_offset, instance_count, first_instance}});
 }
 
+void api::CmdDrawMultiEXT(CommandBuffer& commands, uint32_t count, const VkMultiDrawInfoEXT* draws,
+                          uint32_t instance_count, uint32_t first_instance, uint32_t stride) {
+  for (uint32_t index = 0; index < count; ++index) {
+    const auto& draw = *pointer_to<const VkMultiDrawInfoEXT>(address_of(draws) + uint64_t{index} * stride);
+    commands.record(
+        command::DrawDirect{{false, draw.vertexCount, draw.firstVertex, 0, instance_count, first_instance, index}});
+  }
+}
+
+void api::CmdDrawMultiIndexedEXT(CommandBuffer& commands, uint32_t count, const VkMultiDrawIndexedInfoEXT* draws,
+                                 uint32_t instance_count, uint32_t first_instance, uint32_t stride,
+                                 const int32_t* common_offset) {
+  for (uint32_t index = 0; index < count; ++index) {
+    const auto& draw = *pointer_to<const VkMultiDrawIndexedInfoEXT>(address_of(draws) + uint64_t{index} * stride);
+    const int32_t offset = common_offset != nullptr ? *common_offset : draw.vertexOffset;
+    commands.record(
+        command::DrawDirect{{true, draw.indexCount, draw.firstIndex, offset, instance_count, first_instance, index}});
+  }
+}
+
 void api::CmdDrawIndirect(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, uint32_t count,
                           uint32_t stride) {
   commands.record(command::DrawIndirect{false, buffer->address(offset), stride, count, 0});
@@ -58,6 +78,13 @@ void api::CmdDrawIndexedIndirectCount(CommandBuffer& commands, Buffer* buffer, V
   commands.record(
       command::DrawIndirect{true, buffer->address(offset), stride, max_count, count->address(count_offset)});
 }
+
+void api::CmdBeginConditionalRenderingEXT(CommandBuffer& commands, const VkConditionalRenderingBeginInfoEXT* info) {
+  commands.record(command::SetCondition{from_handle(info->buffer)->address(info->offset),
+                                        (info->flags & VK_CONDITIONAL_RENDERING_INVERTED_BIT_EXT) != 0});
+}
+
+void api::CmdEndConditionalRenderingEXT(CommandBuffer& commands) { commands.record(command::SetCondition{0, false}); }
 
 void api::CmdDispatchBase(CommandBuffer& commands, uint32_t base_x, uint32_t base_y, uint32_t base_z, uint32_t count_x,
                           uint32_t count_y, uint32_t count_z) {

@@ -16,24 +16,26 @@ const abi::ShaderResources& resources_of(VkPipelineBindPoint bind_point) {
 }
 
 /// Dynamic buffers cannot be updated after binding, so they are read now. Returns the offsets that are left.
-std::span<const uint32_t> bind_dynamic_buffers(CommandBuffer& commands, const abi::ShaderResources& resources,
-                                               const Descriptors& set, uint32_t first,
+std::span<const uint32_t> bind_dynamic_buffers(CommandBuffer& commands, const uint64_t& table, const Descriptors& set,
                                                std::span<const uint32_t> offsets) {
   const std::span<const uint32_t> places = set.layout.dynamic_buffers();
+  if (places.empty()) return offsets;
   if (offsets.size() < places.size()) fail("the sets have more dynamic buffers than there are offsets");
-  for (uint32_t index = 0; index < places.size(); ++index) {
+  std::byte* copies = commands.stream().allocate(places.size() * sizeof(abi::BufferDescriptor));
+  for (size_t index = 0; index < places.size(); ++index) {
     abi::BufferDescriptor buffer;
     std::memcpy(&buffer, &set.memory[places[index]], sizeof buffer);
     if (buffer.address != 0) buffer.address += offsets[index];
-    commands.set(resources.dynamic_buffers, first + index, {&buffer, 1});
+    std::memcpy(copies + index * sizeof buffer, &buffer, sizeof buffer);
   }
+  commands.set(table, address_of(copies));
   return offsets.subspan(places.size());
 }
 
 /// Binds a new copy of the pushed descriptors, for the caller to update. Earlier draws keep the copy that they saw.
 Descriptors push_set(CommandBuffer& commands, VkPipelineBindPoint bind_point, const PipelineLayout& layout,
                      uint32_t index) {
-  const SetLayout& set = *layout.set(index).layout;
+  const SetLayout& set = layout.set(index);
   const std::span<std::byte> memory = {commands.stream().allocate(set.size_bytes()), set.size_bytes()};
   const std::span<const std::byte> previous = std::exchange(commands.pushed_descriptors(bind_point), memory);
   if (previous.size() == memory.size()) {
@@ -48,17 +50,19 @@ Descriptors push_set(CommandBuffer& commands, VkPipelineBindPoint bind_point, co
 
 }  // namespace
 
-void api::CmdBindDescriptorSets(CommandBuffer& commands, VkPipelineBindPoint bind_point, PipelineLayout* layout,
+void api::CmdBindDescriptorSets(CommandBuffer& commands, VkPipelineBindPoint bind_point, PipelineLayout*,
                                 uint32_t first, uint32_t count, const VkDescriptorSet* sets, uint32_t offset_count,
                                 const uint32_t* dynamic_offsets) {
   const abi::ShaderResources& resources = resources_of(bind_point);
+  if (uint64_t{first} + count > abi::kMaxDescriptorSets) {
+    fail("{} sets are bound from number {} on, and the limit is {}", count, first, abi::kMaxDescriptorSets);
+  }
   std::span<const uint32_t> offsets(dynamic_offsets, offset_count);
   for (uint32_t index = 0; index < count; ++index) {
     if (sets[index] == VK_NULL_HANDLE) continue;
-    const uint32_t first_dynamic = layout->set(first + index).first_dynamic_buffer;
     const Descriptors set = from_handle(sets[index])->descriptors();
     commands.set(resources.sets[first + index], address_of(set.memory.data()));
-    offsets = bind_dynamic_buffers(commands, resources, set, first_dynamic, offsets);
+    offsets = bind_dynamic_buffers(commands, resources.dynamic_sets[first + index], set, offsets);
   }
 }
 

@@ -94,6 +94,11 @@ void Swapchain::show(uint32_t index) {
   device_.synchronizer().set(slot.times_shown, slot.times_shown + 1);
 }
 
+void Swapchain::finish_presenting(uint32_t index) {
+  if (!presenter_->is_synchronous()) return;
+  device_.synchronizer().wait_on_host([&] { return !slots_[index].is_queued(); }, UINT64_MAX);
+}
+
 VkResult api::CreateSwapchainKHR(Device& device, const VkSwapchainCreateInfoKHR* info,
                                  const VkAllocationCallbacks* callbacks, VkSwapchainKHR* out) {
   return create_object(device, callbacks, out, device, *info);
@@ -138,6 +143,7 @@ VkResult api::QueuePresentKHR(Queue& queue, const VkPresentInfoKHR* info) {
   VkResult worst = VK_SUCCESS;
   for (size_t i = 0; i < images.size(); ++i) {
     images[i].first->release(images[i].second);
+    images[i].first->finish_presenting(images[i].second);
     const VkResult status = images[i].first->status();
     if (info->pResults != nullptr) info->pResults[i] = status;
     if (status != VK_SUCCESS && worst != VK_ERROR_SURFACE_LOST_KHR) worst = status;

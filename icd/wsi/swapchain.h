@@ -27,6 +27,8 @@ class Swapchain : public Object {
   void release(uint32_t index);
   /// For a queue's thread.
   void show(uint32_t index);
+  /// Waits for that, if the window system needs it.
+  void finish_presenting(uint32_t index);
 
   /// VK_SUCCESS, or the error that the swapchain has come to.
   VkResult status() const { return status_; }

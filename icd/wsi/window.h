@@ -16,6 +16,8 @@ class Presenter {
 
   /// Returns when it has finished with the picture: false if the window is gone.
   virtual bool show(const runtime::Surface& picture) = 0;
+  /// Whether `show` must be over by the time that vkQueuePresentKHR returns.
+  virtual bool is_synchronous() const { return false; }
 };
 
 /// Its functions throw VK_ERROR_SURFACE_LOST_KHR if the window is gone.

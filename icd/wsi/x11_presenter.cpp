@@ -4,23 +4,18 @@
 // default handler ends the process.
 #include "icd/wsi/x11_presenter.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
-#include <span>
 #include <vector>
 
+#include "icd/wsi/pixels.h"
 #include "icd/wsi/xcb_library.h"
 
 namespace tachylite::icd::wsi {
 namespace {
 
-/// A window with a graphics context, and what turns the swapchain's texels into its pixels.
+/// A window with a graphics context.
 class X11Presenter : public Presenter {
  public:
   X11Presenter(xcb_connection_t* connection, xcb_window_t window, uint8_t depth, const VkSwapchainCreateInfoKHR& info);
@@ -31,11 +26,6 @@ class X11Presenter : public Presenter {
   bool show(const runtime::Surface& picture) override;
 
  private:
-  struct Unmap {
-    size_t size_bytes;
-    void operator()(uint32_t* pixels) const { munmap(pixels, size_bytes); }
-  };
-
   /// Waits until the server has carried the request out.
   bool succeeds(xcb_void_cookie_t request) const {
     return !Reply<xcb_generic_error_t>(xcb_.request_check(connection_, request));
@@ -43,19 +33,17 @@ class X11Presenter : public Presenter {
   void ignore(xcb_void_cookie_t request) const { xcb_.discard_reply(connection_, request.sequence); }
 
   bool can_share_memory() const;
-  /// Leaves `shared_pixels_` null if the server will not have it.
-  void share_memory(size_t size_bytes);
-  void convert_rows(const runtime::Surface& picture, uint32_t first, uint32_t count, uint32_t* pixels) const;
+  /// Leaves `shared_pixels_` empty if the server will not have it.
+  void share_memory(VkExtent2D extent);
 
   const Xcb& xcb_ = Xcb::get();
   xcb_connection_t* connection_;
   xcb_window_t window_;
   uint8_t depth_;
-  bool swap_red_and_blue_;
-  uint32_t forced_alpha_;
+  bool opaque_;
   xcb_gcontext_t context_ = 0;
   xcb_shm_seg_t segment_ = 0;
-  std::unique_ptr<uint32_t, Unmap> shared_pixels_;
+  SharedPixels shared_pixels_;
   /// Without shared memory: as many rows as one request carries.
   std::vector<uint32_t> band_;
 };
@@ -65,10 +53,9 @@ X11Presenter::X11Presenter(xcb_connection_t* connection, xcb_window_t window, ui
     : connection_(connection),
       window_(window),
       depth_(depth),
-      swap_red_and_blue_(info.imageFormat == VK_FORMAT_R8G8B8A8_UNORM || info.imageFormat == VK_FORMAT_R8G8B8A8_SRGB),
-      forced_alpha_(depth == 32 && info.compositeAlpha == VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR ? 0xff000000 : 0) {
-  const auto [width, height] = info.imageExtent;
-  if (can_share_memory()) share_memory(size_t{width} * height * sizeof(uint32_t));
+      opaque_(depth == 32 && info.compositeAlpha == VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR) {
+  const uint32_t width = info.imageExtent.width;
+  if (can_share_memory()) share_memory(info.imageExtent);
   if (!shared_pixels_) {
     // Bands that fit a cache are quickest. The server's limit is in words, as are pixels, and includes a header.
     constexpr uint32_t kBandWords = 1 << 16, kHeaderWords = 8;
@@ -95,46 +82,25 @@ bool X11Presenter::can_share_memory() const {
   return extension != nullptr && extension->present != 0;
 }
 
-// A file, unlike a System V segment, means the same to a server outside our container.
-void X11Presenter::share_memory(size_t size_bytes) {
-  const int file = memfd_create("tachylite-swapchain", MFD_CLOEXEC);
-  if (file < 0) return;
-  void* mapped = MAP_FAILED;
-  if (posix_fallocate(file, 0, static_cast<off_t>(size_bytes)) == 0) {
-    mapped = mmap(nullptr, size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  }
-  if (mapped == MAP_FAILED) {
-    close(file);
-    return;
-  }
-  shared_pixels_ = {static_cast<uint32_t*>(mapped), Unmap{size_bytes}};
+void X11Presenter::share_memory(VkExtent2D extent) {
+  shared_pixels_ = SharedPixels(extent);
+  if (!shared_pixels_) return;
   segment_ = xcb_.generate_id(connection_);
   // xcb closes the file once it is sent.
-  if (!succeeds(xcb_.shm_attach_fd_checked(connection_, segment_, file, /*read_only=*/1))) shared_pixels_.reset();
-}
-
-void X11Presenter::convert_rows(const runtime::Surface& picture, uint32_t first, uint32_t count,
-                                uint32_t* pixels) const {
-  for (uint32_t y = first; y < first + count; ++y, pixels += picture.width) {
-    std::memcpy(pixels, reinterpret_cast<const void*>(picture.address_at(0, y)), picture.width * sizeof *pixels);
-    if (!swap_red_and_blue_ && forced_alpha_ == 0) continue;
-    for (uint32_t& pixel : std::span(pixels, picture.width)) {
-      if (swap_red_and_blue_) pixel = (pixel & 0xff00ff00) | std::rotl(pixel & 0x00ff00ff, 16);
-      pixel |= forced_alpha_;
-    }
-  }
+  const int file = shared_pixels_.take_file().release();
+  if (!succeeds(xcb_.shm_attach_fd_checked(connection_, segment_, file, /*read_only=*/1))) shared_pixels_ = {};
 }
 
 bool X11Presenter::show(const runtime::Surface& picture) {
   const uint32_t width = picture.width, height = picture.height;
   if (shared_pixels_) {
-    convert_rows(picture, 0, height, shared_pixels_.get());
+    convert_rows(picture, 0, height, opaque_, shared_pixels_.data());
     return succeeds(xcb_.shm_put_image_checked(connection_, window_, context_, width, height, 0, 0, width, height, 0, 0,
                                                depth_, XCB_IMAGE_FORMAT_Z_PIXMAP, /*send_event=*/0, segment_, 0));
   }
   for (uint32_t y = 0;;) {
     const uint32_t rows = std::min<uint32_t>(band_.size() / width, height - y);
-    convert_rows(picture, y, rows, band_.data());
+    convert_rows(picture, y, rows, opaque_, band_.data());
     const xcb_void_cookie_t request =
         xcb_.put_image_checked(connection_, XCB_IMAGE_FORMAT_Z_PIXMAP, window_, context_, width, rows, 0, y, 0, depth_,
                                rows * width * sizeof(uint32_t), reinterpret_cast<const uint8_t*>(band_.data()));

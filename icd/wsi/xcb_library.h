@@ -1,4 +1,4 @@
-// The X libraries, opened on first use so that the driver loads on machines without them.
+// The functions of the X libraries that the driver calls.
 #pragma once
 
 #include <xcb/shm.h>
@@ -8,13 +8,9 @@
 #include <memory>
 
 #include "icd/platform_types.h"
+#include "icd/wsi/library.h"
 
 namespace tachylite::icd::wsi {
-
-/// Null if the library or the symbol is missing. A library stays open, since connections may point into it.
-void* find_symbol(const char* library, const char* name);
-/// The same, but throws an Error.
-void* require_symbol(const char* library, const char* name);
 
 /// Each member is the function of that name after "xcb_".
 struct Xcb {

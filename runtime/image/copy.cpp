@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "base/bits.h"
@@ -16,23 +17,19 @@ Surface buffer_region(uint64_t buffer, const Surface& image, const VkBufferImage
   surface.address = buffer + region.bufferOffset;
   surface.width = region.bufferRowLength != 0 ? region.bufferRowLength : region.imageExtent.width;
   surface.height = region.bufferImageHeight != 0 ? region.bufferImageHeight : region.imageExtent.height;
-  surface.row_pitch_bytes = divide_rounding_up(surface.width, format.block_extent()) * format.block_bytes;
-  surface.layer_pitch_bytes =
-      uint64_t{surface.row_pitch_bytes} * divide_rounding_up(surface.height, format.block_extent());
+  const VkExtent2D blocks = format.in_blocks(surface.width, surface.height);
+  surface.row_pitch_bytes = blocks.width * format.block_bytes;
+  surface.layer_pitch_bytes = uint64_t{surface.row_pitch_bytes} * blocks.height;
   return surface;
-}
-
-VkExtent2D in_blocks(uint32_t width, uint32_t height, VkFormat format) {
-  const uint32_t block_extent = abi::format_of(format).block_extent();
-  return {divide_rounding_up(width, block_extent), divide_rounding_up(height, block_extent)};
 }
 
 /// `extent` is in the source's texels. The two formats have blocks of one size.
 void copy_surface(Engine& engine, const Surface& source, const Surface& destination, const VkExtent3D& extent) {
+  const abi::Format& format = abi::format_of(source.format);
   const VkExtent2D wanted =
-      in_blocks(std::min(extent.width, source.width), std::min(extent.height, source.height), source.format);
-  const VkExtent2D room = in_blocks(destination.width, destination.height, destination.format);
-  const size_t row_bytes = size_t{std::min(wanted.width, room.width)} * abi::format_of(source.format).block_bytes;
+      format.in_blocks(std::min(extent.width, source.width), std::min(extent.height, source.height));
+  const VkExtent2D room = abi::format_of(destination.format).in_blocks(destination.width, destination.height);
+  const size_t row_bytes = size_t{std::min(wanted.width, room.width)} * format.block_bytes;
   const uint32_t samples = std::min(source.sample_count, destination.sample_count);
   const uint32_t pictures = std::min(source.layer_count, destination.layer_count) * samples;
   for_each_band(engine, pictures, std::min(wanted.height, room.height), row_bytes, [&](const Band& band, Worker&) {
@@ -81,7 +78,10 @@ void copy_image_to_buffer(Engine& engine, const Image& image, uint64_t buffer, c
 void copy_image(Engine& engine, const Image& source, const Image& destination, const VkImageCopy2& region) {
   for_each_aspect(region.srcSubresource.aspectMask, [&](VkImageAspectFlags aspect) {
     const Surface from = region_of(source, region.srcSubresource, aspect, region.srcOffset, region.extent.depth);
-    const Surface to = region_of(destination, region.dstSubresource, aspect, region.dstOffset, region.extent.depth);
+    // One plane may be copied to another, or to an image that has no planes.
+    const VkImageAspectFlags targets = region.dstSubresource.aspectMask;
+    const VkImageAspectFlags target = std::has_single_bit(targets) ? targets : aspect;
+    const Surface to = region_of(destination, region.dstSubresource, target, region.dstOffset, region.extent.depth);
     copy_surface(engine, from, to, region.extent);
   });
 }

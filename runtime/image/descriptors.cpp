@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/bits.h"
+#include "runtime/image/bands.h"
 
 namespace tachylite::runtime {
 namespace {
@@ -20,6 +21,11 @@ Swizzle swizzle_of(VkComponentSwizzle swizzle, Swizzle identity) {
     case VK_COMPONENT_SWIZZLE_A: return Swizzle::alpha;
     default: return identity;
   }
+}
+
+std::array<Swizzle, 4> swizzle_of(const VkComponentMapping& mapping) {
+  return {swizzle_of(mapping.r, Swizzle::red), swizzle_of(mapping.g, Swizzle::green),
+          swizzle_of(mapping.b, Swizzle::blue), swizzle_of(mapping.a, Swizzle::alpha)};
 }
 
 /// The address just past a surface's last row.
@@ -57,25 +63,77 @@ abi::ImageDescriptor make_image_descriptor(const Image& image, const VkImageView
   if (view.viewType == VK_IMAGE_VIEW_TYPE_3D) range.layerCount = VK_REMAINING_ARRAY_LAYERS;
   const Surface first = image.view_surface(view.format, range, range.aspectMask);
 
-  abi::ImageDescriptor descriptor = {
-      .key = {.format = abi::format_index(first.format),
-              .swizzle = {swizzle_of(view.components.r, Swizzle::red), swizzle_of(view.components.g, Swizzle::green),
-                          swizzle_of(view.components.b, Swizzle::blue), swizzle_of(view.components.a, Swizzle::alpha)},
-              .mipmapped = range.levelCount > 1},
-      .address = first.address,
-      .width = first.width,
-      .height = first.height,
-      .depth = first.layer_count,
-      .layer_pitch_bytes = static_cast<uint32_t>(first.layer_pitch_bytes),
-      .level_count = range.levelCount,
-      .sample_count = first.sample_count,
-      .sample_pitch_bytes = static_cast<uint32_t>(first.sample_pitch_bytes)};
+  abi::ImageDescriptor descriptor = {.key = {.format = abi::format_index(first.format),
+                                             .swizzle = swizzle_of(view.components),
+                                             .mipmapped = range.levelCount > 1},
+                                     .address = first.address,
+                                     .width = first.width,
+                                     .height = first.height,
+                                     .depth = first.layer_count,
+                                     .layer_pitch_bytes = static_cast<uint32_t>(first.layer_pitch_bytes),
+                                     .level_count = range.levelCount,
+                                     .sample_count = first.sample_count,
+                                     .sample_pitch_bytes = static_cast<uint32_t>(first.sample_pitch_bytes)};
   for (uint32_t i = 0; i < std::min(descriptor.level_count, abi::kMaxImageLevels); ++i, ++range.baseMipLevel) {
     const Surface level = image.view_surface(view.format, range, range.aspectMask);
     descriptor.levels[i] = {static_cast<uint32_t>(level.address - first.address), level.row_pitch_bytes};
     descriptor.size_bytes = static_cast<uint32_t>(end_of(level) - first.address);
   }
   return descriptor;
+}
+
+std::vector<abi::ImageDescriptor> make_ycbcr_descriptors(const Image& image, const VkImageViewCreateInfo& view) {
+  const abi::Format& format = abi::format_of(view.format);
+  std::vector<abi::ImageDescriptor> parts;
+  const auto add = [&](VkImageAspectFlags aspect, VkFormat stored, uint32_t red, uint32_t green, uint32_t blue) {
+    VkImageViewCreateInfo part = view;
+    part.format = stored;
+    part.subresourceRange.aspectMask = aspect;
+    parts.push_back(make_image_descriptor(image, part));
+    parts.back().key.swizzle = {static_cast<Swizzle>(red), static_cast<Swizzle>(green), static_cast<Swizzle>(blue),
+                                Swizzle::one};
+  };
+  if (format.encoding == abi::Encoding::pairs) {
+    // Green is in every other field, and so is one channel of a narrower texel.
+    const auto field = [&](size_t channel) { return format.channels[channel].offset_bits / (2U * format.block_bytes); };
+    const uint32_t bits = format.channels[0].bits;
+    add(VK_IMAGE_ASPECT_COLOR_BIT, abi::unorm_format(2, bits), 0, field(1), 0);
+    parts.back().width = image.extent().width;
+    add(VK_IMAGE_ASPECT_COLOR_BIT, abi::unorm_format(4, bits), field(0), 0, field(2));
+  } else if (format.is_multi_planar()) {
+    const uint32_t red = format.encoding == abi::Encoding::two_planes ? 1 : 0;
+    for_each_aspect(format.plane_aspects(),
+                    [&](VkImageAspectFlags aspect) { add(aspect, abi::plane_format(view.format, aspect), red, 0, 0); });
+  } else {
+    parts.push_back(make_image_descriptor(image, view));
+  }
+  return parts;
+}
+
+uint32_t ycbcr_part_count(VkFormat format) {
+  const abi::Format& info = abi::format_of(format);
+  if (info.encoding == abi::Encoding::pairs) return 2;
+  return info.is_multi_planar() ? std::popcount(info.plane_aspects()) : 1;
+}
+
+abi::YcbcrConversion make_ycbcr_conversion(const VkSamplerYcbcrConversionCreateInfo& info) {
+  const abi::Format& format = abi::format_of(info.format);
+  // Vulkan lets the nearest filter ignore the location, and each pixel of chroma then covers its own two of luma.
+  const auto is_cosited = [&](abi::Chroma halved, VkChromaLocation location) {
+    return format.chroma >= halved && info.chromaFilter != VK_FILTER_NEAREST &&
+           location == VK_CHROMA_LOCATION_COSITED_EVEN;
+  };
+  abi::YcbcrConversion conversion = {.part_count = static_cast<uint8_t>(ycbcr_part_count(info.format)),
+                                     .swizzle = swizzle_of(info.components),
+                                     .model = static_cast<abi::YcbcrModel>(info.ycbcrModel),
+                                     .narrow_range = info.ycbcrRange == VK_SAMPLER_YCBCR_RANGE_ITU_NARROW,
+                                     .cosited = {is_cosited(abi::Chroma::half_width, info.xChromaOffset),
+                                                 is_cosited(abi::Chroma::half_width_and_height, info.yChromaOffset)}};
+  for (size_t i = 0; i < conversion.bits.size(); ++i) {
+    const auto source = static_cast<size_t>(conversion.swizzle[i]);
+    if (source < 4 && format.channels[source].bits != 0) conversion.bits[i] = format.channels[source].bits;
+  }
+  return conversion;
 }
 
 abi::ImageDescriptor make_texel_buffer_descriptor(uint64_t address, uint64_t size_bytes, VkFormat format) {
@@ -103,7 +161,8 @@ abi::SamplerDescriptor make_sampler_descriptor(const VkSamplerCreateInfo& info, 
       .linear_magnification = info.magFilter == VK_FILTER_LINEAR,
       .linear_minification = info.minFilter == VK_FILTER_LINEAR,
       .unnormalized = info.unnormalizedCoordinates != VK_FALSE,
-      .anisotropic = info.anisotropyEnable && info.maxAnisotropy > 1};
+      .anisotropic = info.anisotropyEnable && info.maxAnisotropy > 1,
+      .cube_seams = (info.flags & VK_SAMPLER_CREATE_NON_SEAMLESS_CUBE_MAP_BIT_EXT) != 0};
   // Where the clamps leave one of the two filters out of reach, code need not choose between them.
   if (info.maxLod <= 0) key.linear_minification = key.linear_magnification;
   return {.key = key,

@@ -1,8 +1,10 @@
 #include "runtime/image/image.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/bits.h"
+#include "runtime/image/bands.h"
 
 namespace tachylite::runtime {
 namespace {
@@ -20,8 +22,8 @@ uint32_t row_pitch_bytes(uint32_t row_bytes, VkImageTiling tiling) {
 
 uint64_t Surface::address_at(uint32_t x, uint32_t y, uint32_t layer, uint32_t sample) const {
   const abi::Format& info = abi::format_of(format);
-  const uint64_t column = x / info.block_extent();
-  const uint64_t row = y / info.block_extent();
+  const uint64_t column = x / info.block_extent().width;
+  const uint64_t row = y / info.block_extent().height;
   return address + layer * layer_pitch_bytes + sample * sample_pitch_bytes + row * row_pitch_bytes +
          column * info.block_bytes;
 }
@@ -40,39 +42,56 @@ Image::Image(const VkImageCreateInfo& info)
       extent_(info.extent),
       level_count_(std::min(info.mipLevels, abi::kMaxImageLevels)),
       layer_count_(info.arrayLayers),
-      sample_count_(std::max<uint32_t>(info.samples, 1)) {
-  planes_[0] = lay_out_plane(abi::format_of(abi::plane_format(format_, VK_IMAGE_ASPECT_DEPTH_BIT)), info.tiling);
-  size_bytes_ = planes_[0].layer_pitch_bytes * layer_count_;
-  const abi::Format& format = abi::format_of(format_);
-  if (format.has_depth() && format.has_stencil()) {
-    planes_[1] = lay_out_plane(abi::format_of(VK_FORMAT_S8_UINT), info.tiling);
-    planes_[1].offset_bytes = align_up(size_bytes_, kImageAlignmentBytes);
-    size_bytes_ = planes_[1].offset_bytes + planes_[1].layer_pitch_bytes * layer_count_;
-  }
+      sample_count_(std::max<uint32_t>(info.samples, 1)),
+      plane_aspects_(abi::format_of(format_).plane_aspects()) {
+  const bool disjoint = (info.flags & VK_IMAGE_CREATE_DISJOINT_BIT) != 0;
+  for_each_aspect(plane_aspects_, [&](VkImageAspectFlags aspect) {
+    Plane& stored = planes_[plane_index(aspect)];
+    stored = lay_out_plane(aspect, info.tiling);
+    size_bytes_ = align_up(size_bytes_, kImageAlignmentBytes);
+    if (!disjoint) stored.offset_bytes = size_bytes_;
+    size_bytes_ += size_bytes(aspect);
+  });
 }
 
-Image::Plane Image::lay_out_plane(const abi::Format& format, VkImageTiling tiling) const {
+void Image::bind(uint64_t address, VkImageAspectFlags aspect) {
+  for_each_aspect(aspect != 0 ? aspect : plane_aspects_,
+                  [&](VkImageAspectFlags one) { planes_[plane_index(one)].memory_address = address; });
+}
+
+uint64_t Image::size_bytes(VkImageAspectFlags aspect) const {
+  return aspect == 0 ? size_bytes_ : plane(aspect).layer_pitch_bytes * layer_count_;
+}
+
+Image::Plane Image::lay_out_plane(VkImageAspectFlags aspect, VkImageTiling tiling) const {
+  const abi::Format& format = abi::format_of(abi::plane_format(format_, aspect));
   Plane plane;
   uint64_t offset_bytes = 0;
   for (uint32_t level = 0; level < level_count_; ++level) {
-    const VkExtent3D size = extent(level);
-    const uint32_t columns = divide_rounding_up(size.width, format.block_extent());
-    const uint64_t rows = divide_rounding_up(size.height, format.block_extent());
+    const VkExtent3D size = extent(level, aspect);
+    const auto [columns, rows] = format.in_blocks(size.width, size.height);
     const uint32_t pitch = row_pitch_bytes(columns * format.block_bytes, tiling);
     plane.levels[level] = {static_cast<uint32_t>(offset_bytes), pitch};
-    offset_bytes = align_up(offset_bytes + pitch * rows * size.depth, 16);
+    offset_bytes = align_up(offset_bytes + uint64_t{pitch} * rows * size.depth, 16);
   }
   plane.layer_pitch_bytes = offset_bytes * sample_count_;
   return plane;
 }
 
-const Image::Plane& Image::plane(VkImageAspectFlags aspect) const {
-  return planes_[aspect == VK_IMAGE_ASPECT_STENCIL_BIT && abi::format_of(format_).has_depth() ? 1 : 0];
+/// An aspect that has no plane gives the first.
+size_t Image::plane_index(VkImageAspectFlags aspect) const {
+  aspect &= plane_aspects_;
+  return aspect == 0 ? 0 : std::popcount(plane_aspects_ & ((aspect & -aspect) - 1));
 }
 
-VkExtent3D Image::extent(uint32_t level) const {
+VkExtent3D Image::extent(uint32_t level, VkImageAspectFlags aspect) const {
   const auto reduced = [level](uint32_t size) { return std::max(size >> level, 1U); };
-  return {reduced(extent_.width), reduced(extent_.height), reduced(extent_.depth)};
+  VkExtent3D size = {reduced(extent_.width), reduced(extent_.height), reduced(extent_.depth)};
+  if (aspect <= VK_IMAGE_ASPECT_PLANE_0_BIT) return size;
+  const abi::Chroma chroma = abi::format_of(format_).chroma;
+  if (chroma >= abi::Chroma::half_width) size.width = divide_rounding_up(size.width, 2);
+  if (chroma == abi::Chroma::half_width_and_height) size.height = divide_rounding_up(size.height, 2);
+  return size;
 }
 
 VkImageSubresourceRange Image::resolve(VkImageSubresourceRange range) const {
@@ -83,20 +102,20 @@ VkImageSubresourceRange Image::resolve(VkImageSubresourceRange range) const {
 
 VkSubresourceLayout Image::subresource_layout(const VkImageSubresource& subresource) const {
   const Surface level = surface(subresource.aspectMask, subresource.mipLevel);
-  const uint64_t layer_pitch_bytes = plane(subresource.aspectMask).layer_pitch_bytes;
-  const uint64_t rows = divide_rounding_up(level.height, abi::format_of(format_).block_extent());
+  const Plane& stored = plane(subresource.aspectMask);
+  const uint64_t rows = abi::format_of(format_).in_blocks(level.width, level.height).height;
   const uint64_t slice_bytes = rows * level.row_pitch_bytes;
-  return {.offset = level.address - address_ + subresource.arrayLayer * layer_pitch_bytes,
+  return {.offset = level.address - stored.memory_address + subresource.arrayLayer * stored.layer_pitch_bytes,
           .size = slice_bytes * extent(subresource.mipLevel).depth,
           .rowPitch = level.row_pitch_bytes,
-          .arrayPitch = layer_pitch_bytes,
+          .arrayPitch = stored.layer_pitch_bytes,
           .depthPitch = slice_bytes};
 }
 
 Surface Image::surface(VkImageAspectFlags aspect, uint32_t level) const {
   const Plane& stored = plane(aspect);
-  const VkExtent3D size = extent(level);
-  Surface surface = {.address = address_ + stored.offset_bytes + stored.levels[level].offset_bytes,
+  const VkExtent3D size = extent(level, aspect);
+  Surface surface = {.address = stored.memory_address + stored.offset_bytes + stored.levels[level].offset_bytes,
                      .format = abi::plane_format(format_, aspect),
                      .width = size.width,
                      .height = size.height,
@@ -106,7 +125,7 @@ Surface Image::surface(VkImageAspectFlags aspect, uint32_t level) const {
                      .layer_pitch_bytes = stored.layer_pitch_bytes,
                      .sample_pitch_bytes = stored.layer_pitch_bytes / sample_count_};
   if (type_ == VK_IMAGE_TYPE_3D) {
-    const uint64_t rows = divide_rounding_up(size.height, abi::format_of(format_).block_extent());
+    const uint64_t rows = abi::format_of(format_).in_blocks(size.width, size.height).height;
     surface.layer_count = size.depth;
     surface.layer_pitch_bytes = rows * surface.row_pitch_bytes;
   }
@@ -119,10 +138,11 @@ Surface Image::view_surface(VkFormat view_format, const VkImageSubresourceRange&
   const abi::Format& stored = abi::format_of(format_);
   if (!stored.is_color()) return view;
   view.format = view_format;
-  if (!abi::format_of(view_format).is_compressed()) {
+  if (abi::format_of(view_format).block_extent().width == 1) {
     // An uncompressed view of a compressed image has a texel for each block.
-    view.width = divide_rounding_up(view.width, stored.block_extent());
-    view.height = divide_rounding_up(view.height, stored.block_extent());
+    const VkExtent2D blocks = stored.in_blocks(view.width, view.height);
+    view.width = blocks.width;
+    view.height = blocks.height;
   }
   return view;
 }

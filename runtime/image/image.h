@@ -1,7 +1,7 @@
 // Where an image's texels lie in memory.
 //
-// Depth and stencil are separate planes. A plane is a run of layers; a layer holds its levels, largest first, or else
-// its samples, each a whole picture; a level is slices of plain rows.
+// Depth and stencil are separate planes, as are those of a Y'CbCr format. A plane is a run of layers; a layer holds its
+// levels, largest first, or else its samples, each a whole picture; a level is slices of plain rows.
 #pragma once
 
 #include <vulkan/vulkan_core.h>
@@ -42,17 +42,20 @@ struct Surface {
 class Image {
  public:
   Image() = default;
-  /// Reads the type, format, extent, counts and tiling. The caller must refuse an image whose `size_bytes` is over
-  /// abi::kMaxImageBytes.
+  /// Reads the type, format, extent, counts, tiling and flags. The caller must refuse an image whose `size_bytes` is
+  /// over abi::kMaxImageBytes.
   explicit Image(const VkImageCreateInfo& info);
 
-  void bind(uint64_t address) { address_ = address; }
+  /// With an aspect, binds one plane of a disjoint image.
+  void bind(uint64_t address, VkImageAspectFlags aspect = 0);
 
-  uint64_t address() const { return address_; }
-  uint64_t size_bytes() const { return size_bytes_; }
+  /// Zero until it has memory.
+  uint64_t address() const { return planes_[0].memory_address; }
+  /// With an aspect, of one plane of a disjoint image.
+  uint64_t size_bytes(VkImageAspectFlags aspect = 0) const;
   VkImageType type() const { return type_; }
   VkFormat format() const { return format_; }
-  VkExtent3D extent(uint32_t level = 0) const;
+  VkExtent3D extent(uint32_t level = 0, VkImageAspectFlags aspect = 0) const;
   uint32_t level_count() const { return level_count_; }
   uint32_t layer_count() const { return layer_count_; }
   uint32_t sample_count() const { return sample_count_; }
@@ -68,15 +71,16 @@ class Image {
 
  private:
   struct Plane {
+    uint64_t memory_address = 0;
     uint64_t offset_bytes = 0;
     uint64_t layer_pitch_bytes = 0;
     std::array<abi::ImageLevel, abi::kMaxImageLevels> levels{};
   };
 
-  const Plane& plane(VkImageAspectFlags aspect) const;
-  Plane lay_out_plane(const abi::Format& format, VkImageTiling tiling) const;
+  size_t plane_index(VkImageAspectFlags aspect) const;
+  const Plane& plane(VkImageAspectFlags aspect) const { return planes_[plane_index(aspect)]; }
+  Plane lay_out_plane(VkImageAspectFlags aspect, VkImageTiling tiling) const;
 
-  uint64_t address_ = 0;
   uint64_t size_bytes_ = 0;
   VkImageType type_ = VK_IMAGE_TYPE_2D;
   VkFormat format_ = VK_FORMAT_UNDEFINED;
@@ -84,8 +88,9 @@ class Image {
   uint32_t level_count_ = 0;
   uint32_t layer_count_ = 0;
   uint32_t sample_count_ = 1;
-  /// The second is the stencil of a format that also has depth.
-  std::array<Plane, 2> planes_{};
+  VkImageAspectFlags plane_aspects_ = 0;
+  /// In the order of their aspects.
+  std::array<Plane, 3> planes_{};
 };
 
 }  // namespace tachylite::runtime

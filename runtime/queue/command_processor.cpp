@@ -9,8 +9,9 @@ namespace tachylite::runtime {
 
 void CommandProcessor::run(const CommandStream& stream, uint64_t null_set) {
   state_ = kInitialState;
-  state_.graphics.sets.fill(null_set);
-  state_.compute.sets.fill(null_set);
+  skips_work_ = false;
+  state_.graphics.bind_null_sets(null_set);
+  state_.compute.bind_null_sets(null_set);
   stream.run(*this);
   // Deferred draws must not outlive the objects that they point to.
   if (rendering_) fail("a command buffer ends inside a render pass");
@@ -30,7 +31,7 @@ void CommandProcessor::begin_rendering(const RenderTargets& targets) {
 void CommandProcessor::draw(const Draw& draw) {
   if (!rendering_) fail("a draw was recorded outside a render pass");
   if (state_.draw.vertex == nullptr) fail("a draw was recorded with no graphics pipeline bound");
-  if (draw.count == 0 || draw.instance_count == 0) return;
+  if (skips_work_ || draw.count == 0 || draw.instance_count == 0) return;
   renderer_->draw(state_.draw, state_.buffers, state_.graphics, draw);
 }
 

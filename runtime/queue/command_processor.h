@@ -25,6 +25,10 @@ class CommandProcessor {
   BoundState& state() { return state_; }
   Renderer& renderer();
 
+  /// Conditional rendering: whether draws, dispatches and clears of attachments are dropped.
+  bool skips_work() const { return skips_work_; }
+  void skip_work(bool skip) { skips_work_ = skip; }
+
   void begin_rendering(const RenderTargets& targets);
   void draw(const Draw& draw);
   /// Completes what a rendering has deferred.
@@ -43,6 +47,7 @@ class CommandProcessor {
   /// Made on first use, as most queues never draw.
   std::optional<Renderer> renderer_;
   bool rendering_ = false;
+  bool skips_work_ = false;
   uint32_t view_count_ = 1;
   std::vector<Query*> finished_queries_;
 };

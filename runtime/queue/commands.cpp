@@ -48,7 +48,7 @@ void CallStream::run(CommandProcessor& processor) const { stream->run(processor)
 void Dispatch::run(CommandProcessor& processor) const {
   const BoundState& state = processor.state();
   if (state.compute_program == nullptr) fail("a dispatch was recorded with no compute pipeline bound");
-  if (count[0] == 0 || count[1] == 0 || count[2] == 0) return;
+  if (processor.skips_work() || count[0] == 0 || count[1] == 0 || count[2] == 0) return;
   dispatch(processor.engine(), *state.compute_program, state.compute, base, count);
 }
 
@@ -62,6 +62,10 @@ void EndRendering::run(CommandProcessor& processor) const { processor.end_render
 
 void Barrier::run(CommandProcessor& processor) const { processor.flush(); }
 
+void SetCondition::run(CommandProcessor& processor) const {
+  processor.skip_work(address != 0 && (read<uint32_t>(address) != 0) == inverted);
+}
+
 void DrawDirect::run(CommandProcessor& processor) const { processor.draw(draw); }
 
 void DrawIndirect::run(CommandProcessor& processor) const {
@@ -71,7 +75,9 @@ void DrawIndirect::run(CommandProcessor& processor) const {
   }
 }
 
-void ClearAttachment::run(CommandProcessor& processor) const { processor.renderer().clear(attachment, rect); }
+void ClearAttachment::run(CommandProcessor& processor) const {
+  if (!processor.skips_work()) processor.renderer().clear(attachment, rect);
+}
 
 void CopyBuffer::run(CommandProcessor& processor) const {
   copy_buffer(processor.engine(), source, destination, size_bytes);

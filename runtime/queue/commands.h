@@ -61,6 +61,13 @@ struct Barrier {
   void run(CommandProcessor& processor) const;
 };
 
+struct SetCondition {
+  /// Of a word; 0 ends conditional rendering.
+  uint64_t address;
+  bool inverted;
+  void run(CommandProcessor& processor) const;
+};
+
 struct DrawDirect {
   Draw draw;
   void run(CommandProcessor& processor) const;

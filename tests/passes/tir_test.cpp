@@ -42,7 +42,7 @@ class Tir : public testing::TestWithParam<std::string> {
     input_ = input_.substr(0, split);
 
     constexpr std::string_view kKeywords[] = {"passes", "options", "scoping", "error", "backends",
-                                              "given",  "run",     "then",    "sweep"};
+                                              "given",  "run",     "then",    "sweep", "ycbcr"};
     std::istringstream lines{std::string(ir::strip_byte_order_mark(input_))};
     uint32_t number = 1;
     for (std::string line; std::getline(lines, line); ++number) {
@@ -65,6 +65,19 @@ class Tir : public testing::TestWithParam<std::string> {
     std::ranges::replace(text, ',', ' ');
     std::istringstream words(text);
     return {std::istream_iterator<std::string>(words), {}};
+  }
+
+  /// Gives the first descriptor of set 0 the conversion that the `ycbcr` line describes.
+  void add_conversion(abi::ResourceLayout& layout) const {
+    constexpr std::string_view kModels[] = {"rgb", "ycbcr", "bt709", "bt601", "bt2020"};
+    const std::vector<std::string> words = names_in("ycbcr");
+    if (words.empty()) return;
+    const auto has = [&](std::string_view word) { return std::ranges::count(words, word) != 0; };
+    layout.conversions[0].push_back(
+        {.conversion = {.part_count = static_cast<uint8_t>(std::stoi(words[0])),
+                        .model = static_cast<abi::YcbcrModel>(std::ranges::find_if(kModels, has) - kModels),
+                        .narrow_range = has("narrow"),
+                        .cosited = {has("cosited_x"), has("cosited_y")}}});
   }
 
   bool apply_passes(ir::Shader& shader, const abi::ResourceLayout& layout) const {
@@ -98,7 +111,8 @@ class Tir : public testing::TestWithParam<std::string> {
 TEST_P(Tir, Holds) {
   const std::unique_ptr<ir::Shader> shader = ir::parse(input_);
   ir::validate(*shader, "parsing", text_of("scoping") == "open" ? ir::Scoping::open : ir::Scoping::strict);
-  const abi::ResourceLayout layout = passes::make_up_layout(*shader);
+  abi::ResourceLayout layout = passes::make_up_layout(*shader);
+  add_conversion(layout);
   if (const std::string message = text_of("error"); !message.empty()) {
     try {
       apply_passes(*shader, layout);
