@@ -172,6 +172,27 @@ Features supported_features() {
   features.shaderImageFloat32Atomics = VK_TRUE;
   features.shaderImageFloat32AtomicAdd = VK_TRUE;
   features.shaderImageFloat32AtomicMinMax = VK_TRUE;
+  // Dynamic state and libraries
+  features.colorWriteEnable = VK_TRUE;
+  features.vertexInputDynamicState = VK_TRUE;
+  features.graphicsPipelineLibrary = VK_TRUE;
+  features.extendedDynamicState3TessellationDomainOrigin = VK_TRUE;
+  features.extendedDynamicState3DepthClampEnable = VK_TRUE;
+  features.extendedDynamicState3PolygonMode = VK_TRUE;
+  features.extendedDynamicState3RasterizationSamples = VK_TRUE;
+  features.extendedDynamicState3SampleMask = VK_TRUE;
+  features.extendedDynamicState3AlphaToCoverageEnable = VK_TRUE;
+  features.extendedDynamicState3AlphaToOneEnable = VK_TRUE;
+  features.extendedDynamicState3LogicOpEnable = VK_TRUE;
+  features.extendedDynamicState3ColorBlendEnable = VK_TRUE;
+  features.extendedDynamicState3ColorBlendEquation = VK_TRUE;
+  features.extendedDynamicState3ColorWriteMask = VK_TRUE;
+  features.extendedDynamicState3RasterizationStream = VK_TRUE;
+  features.extendedDynamicState3DepthClipEnable = VK_TRUE;
+  features.extendedDynamicState3ProvokingVertexMode = VK_TRUE;
+  features.extendedDynamicState3LineRasterizationMode = VK_TRUE;
+  features.extendedDynamicState3LineStippleEnable = VK_TRUE;
+  features.extendedDynamicState3DepthClipNegativeOneToOne = VK_TRUE;
   // VK_KHR_pipeline_executable_properties
   features.pipelineExecutableInfo = VK_TRUE;
 

@@ -1,10 +1,12 @@
 #include "icd/graphics_state.h"
 
 #include <array>
+#include <cstring>
 
 #include "base/error.h"
 #include "hw/abi/format.h"
 #include "icd/render_pass.h"
+#include "icd/shader_stages.h"
 #include "icd/structures.h"
 
 namespace tachylite::icd {
@@ -13,83 +15,33 @@ namespace {
 /// Only its members' places matter.
 constexpr const runtime::DrawState& kState = runtime::kInitialState.draw;
 
-/// The bytes of a DrawState that a pipeline leaves to commands.
-class DynamicState {
- public:
-  explicit DynamicState(const VkPipelineDynamicStateCreateInfo* info) {
-    if (info == nullptr) return;
-    for (const VkDynamicState state : std::span(info->pDynamicStates, info->dynamicStateCount)) add(state);
+constexpr VkFlags kInputPart = VK_GRAPHICS_PIPELINE_LIBRARY_VERTEX_INPUT_INTERFACE_BIT_EXT;
+constexpr VkFlags kGeometryPart = VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT;
+constexpr VkFlags kFragmentPart = VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT;
+constexpr VkFlags kOutputPart = VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT;
+
+/// Calls `visit(part, range)` for all of a DrawState.
+template <typename Visit>
+void for_each_member(const Visit& visit) {
+  const auto in_part = [&](VkFlags part, const auto&... members) { (visit(part, runtime::range_of(members)), ...); };
+  const runtime::MultisampleState& multisample = kState.multisample;
+  in_part(kInputPart, kState.input);
+  in_part(kGeometryPart, kState.tessellation, kState.viewport, kState.rasterization);
+  in_part(kFragmentPart, kState.depth_stencil, multisample.min_sample_shading);
+  in_part(kOutputPart, kState.blend, multisample.samples, multisample.sample_mask, multisample.alpha_to_coverage,
+          multisample.alpha_to_one);
+  for (const StageKind& kind : kStageKinds) {
+    if (kind.program == nullptr) continue;
+    in_part(kind.flag == VK_SHADER_STAGE_FRAGMENT_BIT ? kFragmentPart : kGeometryPart, kState.*kind.program);
   }
+}
 
-  template <typename T>
-  bool has(const T& member) const {
-    return bytes_[runtime::range_of(member).offset_bytes];
-  }
-
-  std::vector<runtime::StateRange> complement() const {
-    std::vector<runtime::StateRange> ranges;
-    for (auto begin = std::ranges::find(bytes_, false); begin != bytes_.end();) {
-      const auto end = std::find(begin, bytes_.end(), true);
-      ranges.push_back({static_cast<uint32_t>(begin - bytes_.begin()), static_cast<uint32_t>(end - begin)});
-      begin = std::find(end, bytes_.end(), false);
-    }
-    return ranges;
-  }
-
- private:
-  template <typename... T>
-  void mark(const T&... members) {
-    (std::fill_n(&bytes_[runtime::range_of(members).offset_bytes], sizeof members, true), ...);
-  }
-
-  template <typename... T>
-  void mark_both_faces(T VkStencilOpState::*... members) {
-    mark(kState.depth_stencil.front.*members..., kState.depth_stencil.back.*members...);
-  }
-
-  void add(VkDynamicState state);
-
-  std::array<bool, sizeof(runtime::DrawState)> bytes_{};
-};
-
-void DynamicState::add(VkDynamicState state) {
-  const auto& raster = kState.rasterization;
-  const auto& depth = kState.depth_stencil;
-  switch (state) {
-    case VK_DYNAMIC_STATE_VERTEX_INPUT_BINDING_STRIDE:
-      for (const runtime::VertexBinding& binding : kState.input.bindings) mark(binding.stride_bytes);
-      return;
-    case VK_DYNAMIC_STATE_PRIMITIVE_TOPOLOGY: return mark(kState.input.topology);
-    case VK_DYNAMIC_STATE_PRIMITIVE_RESTART_ENABLE: return mark(kState.input.primitive_restart);
-    case VK_DYNAMIC_STATE_VIEWPORT: return mark(kState.viewport.viewports);
-    case VK_DYNAMIC_STATE_VIEWPORT_WITH_COUNT: return mark(kState.viewport.viewports, kState.viewport.count);
-    case VK_DYNAMIC_STATE_SCISSOR:
-    case VK_DYNAMIC_STATE_SCISSOR_WITH_COUNT: return mark(kState.viewport.scissors);
-    case VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE: return mark(raster.discard);
-    case VK_DYNAMIC_STATE_CULL_MODE: return mark(raster.cull_mode);
-    case VK_DYNAMIC_STATE_FRONT_FACE: return mark(raster.front_face);
-    case VK_DYNAMIC_STATE_LINE_WIDTH: return mark(raster.line_width);
-    case VK_DYNAMIC_STATE_LINE_STIPPLE_EXT: return mark(raster.stipple_factor, raster.stipple_pattern);
-    case VK_DYNAMIC_STATE_PATCH_CONTROL_POINTS_EXT: return mark(kState.tessellation.patch_control_points);
-    case VK_DYNAMIC_STATE_DEPTH_BIAS_ENABLE: return mark(raster.depth_bias);
-    case VK_DYNAMIC_STATE_DEPTH_BIAS:
-      return mark(raster.depth_bias_constant, raster.depth_bias_clamp, raster.depth_bias_slope);
-    case VK_DYNAMIC_STATE_DEPTH_TEST_ENABLE: return mark(depth.depth_test);
-    case VK_DYNAMIC_STATE_DEPTH_WRITE_ENABLE: return mark(depth.depth_write);
-    case VK_DYNAMIC_STATE_DEPTH_COMPARE_OP: return mark(depth.depth_compare);
-    case VK_DYNAMIC_STATE_DEPTH_BOUNDS_TEST_ENABLE: return mark(depth.depth_bounds_test);
-    case VK_DYNAMIC_STATE_DEPTH_BOUNDS: return mark(depth.min_depth_bounds, depth.max_depth_bounds);
-    case VK_DYNAMIC_STATE_STENCIL_TEST_ENABLE: return mark(depth.stencil_test);
-    case VK_DYNAMIC_STATE_STENCIL_OP:
-      return mark_both_faces(&VkStencilOpState::failOp, &VkStencilOpState::passOp, &VkStencilOpState::depthFailOp,
-                             &VkStencilOpState::compareOp);
-    case VK_DYNAMIC_STATE_STENCIL_COMPARE_MASK: return mark_both_faces(&VkStencilOpState::compareMask);
-    case VK_DYNAMIC_STATE_STENCIL_WRITE_MASK: return mark_both_faces(&VkStencilOpState::writeMask);
-    case VK_DYNAMIC_STATE_STENCIL_REFERENCE: return mark_both_faces(&VkStencilOpState::reference);
-    case VK_DYNAMIC_STATE_LOGIC_OP_EXT: return mark(kState.blend.logic_op);
-    case VK_DYNAMIC_STATE_BLEND_CONSTANTS: return mark(kState.blend.constants);
-    default: fail("VkDynamicState {} is not supported", static_cast<int>(state));
-  }
+VkFlags parts_of(const VkGraphicsPipelineCreateInfo& info) {
+  if (const auto* given = find_in_chain<VkGraphicsPipelineLibraryCreateInfoEXT>(info.pNext)) return given->flags;
+  const auto* linked = find_in_chain<VkPipelineLibraryCreateInfoKHR>(info.pNext);
+  if ((info.flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) != 0 || (linked != nullptr && linked->libraryCount != 0))
+    return 0;
+  return kInputPart | kGeometryPart | kFragmentPart | kOutputPart;
 }
 
 void check_limit(uint64_t count, size_t limit, const char* what) {
@@ -98,16 +50,10 @@ void check_limit(uint64_t count, size_t limit, const char* what) {
 
 void read_vertex_input(const VkPipelineVertexInputStateCreateInfo& info, runtime::VertexInputState& state) {
   for (const auto& binding : std::span(info.pVertexBindingDescriptions, info.vertexBindingDescriptionCount)) {
-    check_limit(uint64_t{binding.binding} + 1, state.bindings.size(), "vertex bindings");
-    state.bindings[binding.binding] = {binding.stride, binding.inputRate};
+    set_vertex_binding(state, binding.binding, {binding.stride, binding.inputRate});
   }
   for (const auto& attribute : std::span(info.pVertexAttributeDescriptions, info.vertexAttributeDescriptionCount)) {
-    check_limit(uint64_t{attribute.location} + 1, state.attributes.size(), "vertex attributes");
-    check_limit(uint64_t{attribute.binding} + 1, state.bindings.size(), "vertex bindings");
-    if ((abi::buffer_features(attribute.format) & VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT) == 0) {
-      fail("vertex attributes of VkFormat {} are not supported", static_cast<int>(attribute.format));
-    }
-    state.attributes[attribute.location] = {attribute.format, attribute.binding, attribute.offset};
+    set_vertex_attribute(state, attribute.location, {attribute.format, attribute.binding, attribute.offset});
   }
   if (const auto* divisors = find_in_chain<VkPipelineVertexInputDivisorStateCreateInfoEXT>(info.pNext)) {
     for (const auto& each : std::span(divisors->pVertexBindingDivisors, divisors->vertexBindingDivisorCount)) {
@@ -132,10 +78,15 @@ void read_input_assembly(const VkPipelineInputAssemblyStateCreateInfo& info, run
 
 void read_viewports(const VkPipelineViewportStateCreateInfo& info, const DynamicState& dynamic,
                     runtime::ViewportState& state) {
-  check_limit(std::max(info.viewportCount, info.scissorCount), state.viewports.size(), "viewports");
-  state.count = info.viewportCount;
+  if (!dynamic.has(kState.viewport.count)) {
+    check_limit(info.viewportCount, state.viewports.size(), "viewports");
+    state.count = info.viewportCount;
+  }
   if (!dynamic.has(kState.viewport.viewports)) std::copy_n(info.pViewports, info.viewportCount, state.viewports.data());
-  if (!dynamic.has(kState.viewport.scissors)) std::copy_n(info.pScissors, info.scissorCount, state.scissors.data());
+  if (!dynamic.has(kState.viewport.scissors)) {
+    check_limit(info.scissorCount, state.scissors.size(), "scissors");
+    std::copy_n(info.pScissors, info.scissorCount, state.scissors.data());
+  }
   if (const auto* control = find_in_chain<VkPipelineViewportDepthClipControlCreateInfoEXT>(info.pNext)) {
     state.negative_one_to_one = control->negativeOneToOne != VK_FALSE;
   }
@@ -171,10 +122,12 @@ runtime::RasterizationState read_rasterization(const VkPipelineRasterizationStat
   return state;
 }
 
-runtime::MultisampleState read_multisample(const VkPipelineMultisampleStateCreateInfo& info) {
-  check_limit(info.rasterizationSamples, abi::kMaxSamples, "samples");
+runtime::MultisampleState read_multisample(const VkPipelineMultisampleStateCreateInfo& info,
+                                           const DynamicState& dynamic) {
+  const bool has_mask = !dynamic.has(kState.multisample.sample_mask) && info.pSampleMask != nullptr;
+  if (!dynamic.has(kState.multisample.samples)) check_limit(info.rasterizationSamples, abi::kMaxSamples, "samples");
   return {.samples = static_cast<uint32_t>(info.rasterizationSamples),
-          .sample_mask = info.pSampleMask != nullptr ? *info.pSampleMask : ~0U,
+          .sample_mask = has_mask ? *info.pSampleMask : ~0U,
           .min_sample_shading = info.sampleShadingEnable != VK_FALSE ? info.minSampleShading : 0,
           .alpha_to_coverage = info.alphaToCoverageEnable != VK_FALSE,
           .alpha_to_one = info.alphaToOneEnable != VK_FALSE};
@@ -192,10 +145,17 @@ runtime::DepthStencilState read_depth_stencil(const VkPipelineDepthStencilStateC
           .back = info.back};
 }
 
-runtime::BlendState read_blend(const VkPipelineColorBlendStateCreateInfo& info) {
+runtime::BlendState read_blend(const VkPipelineColorBlendStateCreateInfo& info, const DynamicState& dynamic) {
   runtime::BlendState state = {.logic_op_enable = info.logicOpEnable != VK_FALSE, .logic_op = info.logicOp};
-  check_limit(info.attachmentCount, state.attachments.size(), "colour attachments");
-  std::copy_n(info.pAttachments, info.attachmentCount, state.attachments.data());
+  const VkPipelineColorBlendAttachmentState& any = kState.blend.attachments[0];
+  if (!dynamic.has(any.blendEnable) || !dynamic.has(any.colorBlendOp) || !dynamic.has(any.colorWriteMask)) {
+    check_limit(info.attachmentCount, state.attachments.size(), "colour attachments");
+    std::copy_n(info.pAttachments, info.attachmentCount, state.attachments.data());
+  }
+  const auto* writes = find_in_chain<VkPipelineColorWriteCreateInfoEXT>(info.pNext);
+  if (writes != nullptr && !dynamic.has(kState.blend.written_attachments)) {
+    state.written_attachments = mask_of({writes->pColorWriteEnables, writes->attachmentCount});
+  }
   std::ranges::copy(info.blendConstants, state.constants.data());
   return state;
 }
@@ -210,39 +170,112 @@ AttachmentKinds attachment_kinds(const VkGraphicsPipelineCreateInfo& info) {
     const RenderPass::Subpass& subpass = pass->subpass(info.subpass);
     return {std::ranges::any_of(subpass.colors, &RenderPass::Use::exists), subpass.depth_stencil.exists()};
   }
+  // Without the output part the formats are not known yet.
+  if ((parts_of(info) & kOutputPart) == 0) return {.depth_stencil = true};
   const auto* rendering = find_in_chain<VkPipelineRenderingCreateInfo>(info.pNext);
   if (rendering == nullptr) return {};
   return {rendering->colorAttachmentCount != 0, rendering->depthAttachmentFormat != VK_FORMAT_UNDEFINED ||
                                                     rendering->stencilAttachmentFormat != VK_FORMAT_UNDEFINED};
 }
 
+VkShaderStageFlags stage_flags(const VkGraphicsPipelineCreateInfo& info) {
+  VkShaderStageFlags flags = 0;
+  for (const VkPipelineShaderStageCreateInfo& stage : stages_of(info)) flags |= stage.stage;
+  return flags;
+}
+
+bool always_discards(const GraphicsState& state) {
+  return state.draw.rasterization.discard && !state.dynamic.has(kState.rasterization.discard);
+}
+
+void read_input_part(const VkGraphicsPipelineCreateInfo& info, GraphicsState& state) {
+  if ((stage_flags(info) & VK_SHADER_STAGE_MESH_BIT_EXT) != 0) return;
+  if (info.pVertexInputState != nullptr && !state.dynamic.has(kState.input.attributes)) {
+    read_vertex_input(*info.pVertexInputState, state.draw.input);
+  }
+  if (info.pInputAssemblyState != nullptr) read_input_assembly(*info.pInputAssemblyState, state.draw.input);
+}
+
+void read_geometry_part(const VkGraphicsPipelineCreateInfo& info, GraphicsState& state) {
+  if ((stage_flags(info) & VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT) != 0 && info.pTessellationState != nullptr) {
+    state.draw.tessellation = read_tessellation(*info.pTessellationState);
+  }
+  if (info.pRasterizationState != nullptr) state.draw.rasterization = read_rasterization(*info.pRasterizationState);
+  if (!always_discards(state) && info.pViewportState != nullptr) {
+    read_viewports(*info.pViewportState, state.dynamic, state.draw.viewport);
+  }
+}
+
+void read_fragment_and_output_parts(const VkGraphicsPipelineCreateInfo& info, GraphicsState& state) {
+  if (info.pMultisampleState != nullptr)
+    state.draw.multisample = read_multisample(*info.pMultisampleState, state.dynamic);
+  const AttachmentKinds attachments = attachment_kinds(info);
+  if ((state.parts & kFragmentPart) != 0 && attachments.depth_stencil && info.pDepthStencilState != nullptr) {
+    state.draw.depth_stencil = read_depth_stencil(*info.pDepthStencilState);
+  }
+  if ((state.parts & kOutputPart) != 0 && attachments.color && info.pColorBlendState != nullptr) {
+    state.draw.blend = read_blend(*info.pColorBlendState, state.dynamic);
+  }
+}
+
 }  // namespace
 
-GraphicsState read_graphics_state(const VkGraphicsPipelineCreateInfo& info) {
-  const DynamicState dynamic(info.pDynamicState);
-  GraphicsState result = {.static_ranges = dynamic.complement()};
-  runtime::DrawState& state = result.draw;
-  VkShaderStageFlags stages = 0;
-  for (const auto& stage : std::span(info.pStages, info.stageCount)) stages |= stage.stage;
-  // State that the stages do not use may point anywhere.
-  if ((stages & VK_SHADER_STAGE_MESH_BIT_EXT) == 0) {
-    if (info.pVertexInputState != nullptr) read_vertex_input(*info.pVertexInputState, state.input);
-    if (info.pInputAssemblyState != nullptr) read_input_assembly(*info.pInputAssemblyState, state.input);
-  }
-  if ((stages & VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT) != 0 && info.pTessellationState != nullptr) {
-    state.tessellation = read_tessellation(*info.pTessellationState);
-  }
-  if (info.pRasterizationState != nullptr) state.rasterization = read_rasterization(*info.pRasterizationState);
-  if (state.rasterization.discard && !dynamic.has(kState.rasterization.discard)) return result;
+void GraphicsState::take_parts(const GraphicsState& other, VkGraphicsPipelineLibraryFlagsEXT wanted) {
+  parts |= wanted;
+  for_each_member([&](VkFlags part, runtime::StateRange range) {
+    if ((part & wanted) == 0) return;
+    std::memcpy(reinterpret_cast<std::byte*>(&draw) + range.offset_bytes,
+                reinterpret_cast<const std::byte*>(&other.draw) + range.offset_bytes, range.size_bytes);
+    dynamic.copy_from(other.dynamic, range);
+  });
+}
 
-  if (info.pViewportState != nullptr) read_viewports(*info.pViewportState, dynamic, state.viewport);
-  if (info.pMultisampleState != nullptr) state.multisample = read_multisample(*info.pMultisampleState);
-  const AttachmentKinds attachments = attachment_kinds(info);
-  if (attachments.depth_stencil && info.pDepthStencilState != nullptr) {
-    state.depth_stencil = read_depth_stencil(*info.pDepthStencilState);
+void GraphicsState::read(const VkGraphicsPipelineCreateInfo& info) {
+  GraphicsState own = {.parts = parts_of(info)};
+  if (own.parts == 0) return;
+  own.dynamic = DynamicState(info.pDynamicState);
+  if ((own.parts & kInputPart) != 0) read_input_part(info, own);
+  if ((own.parts & kGeometryPart) != 0) read_geometry_part(info, own);
+  if ((own.parts & (kFragmentPart | kOutputPart)) != 0 && !always_discards(own) && !always_discards(*this)) {
+    read_fragment_and_output_parts(info, own);
   }
-  if (attachments.color && info.pColorBlendState != nullptr) state.blend = read_blend(*info.pColorBlendState);
-  return result;
+  take_parts(own, own.parts);
+}
+
+std::vector<runtime::StateRange> GraphicsState::static_ranges() const {
+  // State that a pipeline has no use for is left as it is.
+  DynamicState kept = dynamic;
+  if (draw.mesh != nullptr) kept.mark(kState.input);
+  if (always_discards(*this)) kept.mark(kState.depth_stencil, kState.multisample, kState.blend);
+  return kept.complement();
+}
+
+std::span<const VkPipelineShaderStageCreateInfo> stages_of(const VkGraphicsPipelineCreateInfo& info) {
+  if ((parts_of(info) & (kGeometryPart | kFragmentPart)) == 0) return {};
+  return {info.pStages, info.stageCount};
+}
+
+void set_vertex_binding(runtime::VertexInputState& state, uint32_t binding, const runtime::VertexBinding& description) {
+  check_limit(uint64_t{binding} + 1, state.bindings.size(), "vertex bindings");
+  state.bindings[binding] = description;
+}
+
+void set_vertex_attribute(runtime::VertexInputState& state, uint32_t location,
+                          const runtime::VertexAttribute& attribute) {
+  check_limit(uint64_t{location} + 1, state.attributes.size(), "vertex attributes");
+  check_limit(uint64_t{attribute.binding} + 1, state.bindings.size(), "vertex bindings");
+  if ((abi::buffer_features(attribute.format) & VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT) == 0) {
+    fail("vertex attributes of VkFormat {} are not supported", static_cast<int>(attribute.format));
+  }
+  state.attributes[location] = attribute;
+}
+
+uint32_t mask_of(std::span<const VkBool32> flags) {
+  uint32_t mask = 0;
+  for (size_t index = 0; index < std::min<size_t>(flags.size(), 32); ++index) {
+    if (flags[index] != VK_FALSE) mask |= 1U << index;
+  }
+  return mask;
 }
 
 }  // namespace tachylite::icd

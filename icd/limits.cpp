@@ -190,6 +190,9 @@ void set_raster_limits(Properties& properties) {
   properties.provokingVertexModePerPipeline = VK_TRUE;
   properties.lineSubPixelPrecisionBits = abi::kSubpixelBits;
   limits.maxDrawIndexedIndexValue = limits.maxDrawIndirectCount = UINT32_MAX;
+  properties.dynamicPrimitiveTopologyUnrestricted = VK_TRUE;
+  properties.graphicsPipelineLibraryFastLinking = VK_TRUE;
+  properties.graphicsPipelineLibraryIndependentInterpolationDecoration = VK_TRUE;
   properties.maxMultiDrawCount = UINT32_MAX;
   limits.maxClipDistances = limits.maxCullDistances = abi::kMaxClipCullDistances;
   limits.maxCombinedClipAndCullDistances = abi::kMaxClipCullDistances;

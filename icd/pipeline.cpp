@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstring>
+#include <optional>
 
 #include "compiler/prepare.h"
 #include "icd/command_buffer.h"
@@ -61,7 +62,7 @@ class StageCompiler {
   StageCompiler(Device& device, PipelineCache* cache, const CreateInfo& info)
       : device_(device),
         cache_(cache),
-        layout_(*from_handle(info.layout)),
+        layout_(from_handle(info.layout)),
         may_compile_((info.flags & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT) == 0),
         feedback_(find_in_chain<VkPipelineCreationFeedbackCreateInfo>(info.pNext)),
         serial_(device.next_pipeline_serial()) {}
@@ -84,7 +85,7 @@ class StageCompiler {
       }
     }
     if (feedback_ != nullptr)
-      *feedback_->pPipelineCreationFeedback = make_feedback(start, cache_hits_ == stages.size());
+      *feedback_->pPipelineCreationFeedback = make_feedback(start, cache_hits_ != 0 && cache_hits_ == stages.size());
     return programs;
   }
 
@@ -92,11 +93,16 @@ class StageCompiler {
   std::shared_ptr<runtime::Program> find_or_prepare(const VkPipelineShaderStageCreateInfo& stage) {
     const StageKind& kind = kind_of(stage.stage);
     const std::string name = fmt::format("{} shader \"{}\" of pipeline {}", kind.name, stage.pName, serial_);
+    if (layout_ == nullptr) fail("{}: the pipeline has no layout", name);
     const ShaderModule* module = from_handle(stage.module);
+    std::optional<ShaderModule> chained;
+    if (const auto* code = module == nullptr ? find_in_chain<VkShaderModuleCreateInfo>(stage.pNext) : nullptr) {
+      module = &chained.emplace(*code);
+    }
     if (module == nullptr) fail("{}: it has no module", name);
     const compiler::ShaderSource source = {module->words(), kind.stage, stage.pName,
                                            read_specialization(stage.pSpecializationInfo)};
-    const Hash128 key = cache_key(source, *module, layout_);
+    const Hash128 key = cache_key(source, *module, *layout_);
     if (auto cached = cache_ != nullptr ? cache_->find(key) : nullptr) {
       ++cache_hits_;
       return cached;
@@ -112,7 +118,7 @@ class StageCompiler {
     // Constants are folded here, and must not depend on the mode that the application left the thread in.
     const StandardFloatMode float_mode;
     try {
-      return compiler::prepare_shader(source, layout_.resources(), device_.runtime().executor().options());
+      return compiler::prepare_shader(source, layout_->resources(), device_.runtime().executor().options());
     } catch (const Error& error) {
       fail("{}: {}", name, error.what());
     }
@@ -120,7 +126,8 @@ class StageCompiler {
 
   Device& device_;
   PipelineCache* cache_;
-  const PipelineLayout& layout_;
+  /// A library without shaders needs none.
+  const PipelineLayout* layout_;
   bool may_compile_;
   const VkPipelineCreationFeedbackCreateInfo* feedback_;
   uint64_t serial_;
@@ -154,20 +161,33 @@ Pipeline::Pipeline(Device& device, PipelineCache* cache, const VkComputePipeline
 }
 
 Pipeline::Pipeline(Device& device, PipelineCache* cache, const VkGraphicsPipelineCreateInfo& info)
-    : graphics_(std::make_unique<GraphicsState>(read_graphics_state(info))) {
-  programs_ = StageCompiler(device, cache, info).compile({info.pStages, info.stageCount});
-  for (uint32_t index = 0; index < info.stageCount; ++index) {
-    const VkShaderStageFlagBits stage = info.pStages[index].stage;
-    if (const auto member = kind_of(stage).program) graphics_->draw.*member = programs_[index].get();
+    : graphics_(std::make_unique<GraphicsState>()) {
+  // Stages are compiled apart and specialised at the draw, so linking has nothing left to optimise.
+  if (const auto* linked = find_in_chain<VkPipelineLibraryCreateInfoKHR>(info.pNext)) {
+    for (VkPipeline handle : std::span(linked->pLibraries, linked->libraryCount)) {
+      const Pipeline* library = from_handle(handle);
+      if (library == nullptr || !library->graphics_) fail("a graphics pipeline can link only graphics libraries");
+      graphics_->take_parts(*library->graphics_, library->graphics_->parts);
+      programs_.insert(programs_.end(), library->programs_.begin(), library->programs_.end());
+    }
   }
+  graphics_->read(info);
+  const std::span<const VkPipelineShaderStageCreateInfo> stages = stages_of(info);
+  const Programs own = StageCompiler(device, cache, info).compile(stages);
+  for (size_t index = 0; index < own.size(); ++index) {
+    if (const auto member = kind_of(stages[index].stage).program) graphics_->draw.*member = own[index].get();
+  }
+  programs_.insert(programs_.end(), own.begin(), own.end());
+  if ((info.flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) != 0) return;
   if (graphics_->draw.vertex == nullptr && graphics_->draw.mesh == nullptr) {
     fail("a graphics pipeline needs a vertex shader or a mesh shader");
   }
+  static_ranges_ = graphics_->static_ranges();
 }
 
 void Pipeline::bind(CommandBuffer& commands) const {
   if (graphics_) {
-    commands.record(command::BindGraphicsPipeline{&graphics_->draw, graphics_->static_ranges});
+    commands.record(command::BindGraphicsPipeline{&graphics_->draw, static_ranges_});
   } else {
     commands.set(kInitialState.compute_program, programs_.front().get());
   }

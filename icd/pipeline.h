@@ -18,10 +18,12 @@ class Pipeline : public Object {
   const std::vector<std::shared_ptr<runtime::Program>>& programs() const { return programs_; }
 
  private:
-  /// One for each stage, in the application's order.
+  /// One for each stage, in the application's order: those of libraries come first.
   std::vector<std::shared_ptr<runtime::Program>> programs_;
   /// Null in a compute pipeline.
   std::unique_ptr<GraphicsState> graphics_;
+  /// The parts of the draw state that binding sets.
+  std::vector<runtime::StateRange> static_ranges_;
 };
 
 }  // namespace tachylite::icd

@@ -1,5 +1,7 @@
+#include "base/error.h"
 #include "icd/command_buffer.h"
 #include "icd/entry_points.h"
+#include "icd/graphics_state.h"
 
 namespace tachylite::icd {
 namespace {
@@ -10,6 +12,15 @@ template <typename T>
 void set_stencil(CommandBuffer& commands, VkStencilFaceFlags faces, T VkStencilOpState::* member, T value) {
   if ((faces & VK_STENCIL_FACE_FRONT_BIT) != 0) commands.set(kState.depth_stencil.front.*member, value);
   if ((faces & VK_STENCIL_FACE_BACK_BIT) != 0) commands.set(kState.depth_stencil.back.*member, value);
+}
+
+using Blend = VkPipelineColorBlendAttachmentState;
+
+std::span<const Blend> blend_registers(uint32_t first, uint32_t count) {
+  if (uint64_t{first} + count > kState.blend.attachments.size()) {
+    fail("{} colour attachments from number {} on pass the limit of {}", count, first, kState.blend.attachments.size());
+  }
+  return std::span(kState.blend.attachments).subspan(first, count);
 }
 
 }  // namespace
@@ -126,6 +137,102 @@ void api::CmdSetLogicOpEXT(CommandBuffer& commands, VkLogicOp operation) {
 
 void api::CmdSetBlendConstants(CommandBuffer& commands, const float constants[4]) {
   commands.set(kState.blend.constants, 0, {constants, 4});
+}
+
+void api::CmdSetVertexInputEXT(CommandBuffer& commands, uint32_t binding_count,
+                               const VkVertexInputBindingDescription2EXT* bindings, uint32_t attribute_count,
+                               const VkVertexInputAttributeDescription2EXT* attributes) {
+  runtime::VertexInputState state;
+  for (const auto& binding : std::span(bindings, binding_count)) {
+    set_vertex_binding(state, binding.binding, {binding.stride, binding.inputRate, binding.divisor});
+  }
+  for (const auto& attribute : std::span(attributes, attribute_count)) {
+    set_vertex_attribute(state, attribute.location, {attribute.format, attribute.binding, attribute.offset});
+  }
+  commands.set(kState.input.bindings, state.bindings);
+  commands.set(kState.input.attributes, state.attributes);
+}
+
+void api::CmdSetTessellationDomainOriginEXT(CommandBuffer& commands, VkTessellationDomainOrigin origin) {
+  commands.set(kState.tessellation.domain_origin, origin);
+}
+
+void api::CmdSetDepthClipNegativeOneToOneEXT(CommandBuffer& commands, VkBool32 enable) {
+  commands.set(kState.viewport.negative_one_to_one, enable != VK_FALSE);
+}
+
+void api::CmdSetDepthClampEnableEXT(CommandBuffer& commands, VkBool32 enable) {
+  commands.set(kState.rasterization.depth_clamp, enable != VK_FALSE);
+}
+
+void api::CmdSetDepthClipEnableEXT(CommandBuffer& commands, VkBool32 enable) {
+  commands.set(kState.rasterization.depth_clip, enable != VK_FALSE ? runtime::DepthClip::on : runtime::DepthClip::off);
+}
+
+void api::CmdSetPolygonModeEXT(CommandBuffer& commands, VkPolygonMode mode) {
+  commands.set(kState.rasterization.polygon_mode, mode);
+}
+
+void api::CmdSetRasterizationStreamEXT(CommandBuffer& commands, uint32_t stream) {
+  commands.set(kState.rasterization.stream, stream);
+}
+
+void api::CmdSetProvokingVertexModeEXT(CommandBuffer& commands, VkProvokingVertexModeEXT mode) {
+  commands.set(kState.rasterization.provoking_vertex_last, mode == VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT);
+}
+
+void api::CmdSetLineRasterizationModeEXT(CommandBuffer& commands, VkLineRasterizationModeEXT mode) {
+  commands.set(kState.rasterization.line_mode, mode);
+}
+
+void api::CmdSetLineStippleEnableEXT(CommandBuffer& commands, VkBool32 enable) {
+  commands.set(kState.rasterization.line_stipple, enable != VK_FALSE);
+}
+
+void api::CmdSetRasterizationSamplesEXT(CommandBuffer& commands, VkSampleCountFlagBits samples) {
+  commands.set(kState.multisample.samples, samples);
+}
+
+void api::CmdSetSampleMaskEXT(CommandBuffer& commands, VkSampleCountFlagBits, const VkSampleMask* mask) {
+  commands.set(kState.multisample.sample_mask, mask != nullptr ? *mask : ~0U);
+}
+
+void api::CmdSetAlphaToCoverageEnableEXT(CommandBuffer& commands, VkBool32 enable) {
+  commands.set(kState.multisample.alpha_to_coverage, enable != VK_FALSE);
+}
+
+void api::CmdSetAlphaToOneEnableEXT(CommandBuffer& commands, VkBool32 enable) {
+  commands.set(kState.multisample.alpha_to_one, enable != VK_FALSE);
+}
+
+void api::CmdSetLogicOpEnableEXT(CommandBuffer& commands, VkBool32 enable) {
+  commands.set(kState.blend.logic_op_enable, enable != VK_FALSE);
+}
+
+void api::CmdSetColorWriteEnableEXT(CommandBuffer& commands, uint32_t count, const VkBool32* enables) {
+  commands.set(kState.blend.written_attachments, mask_of({enables, count}));
+}
+
+void api::CmdSetColorBlendEnableEXT(CommandBuffer& commands, uint32_t first, uint32_t count, const VkBool32* enables) {
+  for (const Blend& attachment : blend_registers(first, count)) commands.set(attachment.blendEnable, *enables++);
+}
+
+void api::CmdSetColorWriteMaskEXT(CommandBuffer& commands, uint32_t first, uint32_t count,
+                                  const VkColorComponentFlags* masks) {
+  for (const Blend& attachment : blend_registers(first, count)) commands.set(attachment.colorWriteMask, *masks++);
+}
+
+void api::CmdSetColorBlendEquationEXT(CommandBuffer& commands, uint32_t first, uint32_t count,
+                                      const VkColorBlendEquationEXT* equations) {
+  for (const Blend& attachment : blend_registers(first, count)) {
+    const VkColorBlendEquationEXT& equation = *equations++;
+    commands.set(attachment.srcColorBlendFactor, equation.srcColorBlendFactor);
+    commands.set(attachment.dstColorBlendFactor, equation.dstColorBlendFactor);
+    commands.set(attachment.colorBlendOp, equation.colorBlendOp);
+    commands.set(attachment.srcAlphaBlendFactor, equation.srcAlphaBlendFactor);
+    commands.set(attachment.dstAlphaBlendFactor, equation.dstAlphaBlendFactor);
+    commands.set(attachment.alphaBlendOp, equation.alphaBlendOp);
+  }
 }
 
 }  // namespace tachylite::icd

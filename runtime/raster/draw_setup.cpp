@@ -23,6 +23,7 @@ uint8_t narrow(uint32_t value) { return static_cast<uint8_t>(value); }
 library::ColorState color_state(const BlendState& blend, uint32_t index, const abi::Format& format) {
   const VkPipelineColorBlendAttachmentState& given = blend.attachments[index];
   library::ColorState state;
+  if ((blend.written_attachments >> index & 1) == 0) return state;
   for (uint32_t channel = 0; channel < 4; ++channel) {
     if (format.channels[channel].bits != 0) state.write_mask |= given.colorWriteMask & (1 << channel);
   }

@@ -112,6 +112,8 @@ struct DepthStencilState {
 struct BlendState {
   /// A write mask of 0 leaves the attachment alone.
   std::array<VkPipelineColorBlendAttachmentState, abi::kMaxColorAttachments> attachments{};
+  /// An attachment without its bit is left alone too.
+  uint32_t written_attachments = ~0u;
   bool logic_op_enable = false;
   VkLogicOp logic_op = VK_LOGIC_OP_COPY;
   std::array<float, 4> constants{};
