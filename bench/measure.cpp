@@ -56,8 +56,10 @@ std::vector<Row> all_rows() {
     }
   };
   add("compute", compute_workloads(), false);
+  add("compute", kernel_workloads(), false);
   add("raster", raster_workloads(), false);
   add("compute-cold", compute_workloads(), true);
+  add("compute-cold", kernel_workloads(), true);
   add("raster-cold", raster_workloads(), true);
   return rows;
 }

@@ -49,6 +49,7 @@ std::unique_ptr<Workload> make_workload(const support::Device& device, Size size
 }
 
 std::span<const WorkloadKind> compute_workloads();
+std::span<const WorkloadKind> kernel_workloads();
 std::span<const WorkloadKind> raster_workloads();
 
 /// Up to `outlier_share` of the values may be further than `distance` from the reference.

@@ -1,49 +1,12 @@
 #include <algorithm>
-#include <optional>
 
 #include "bench/shaders/shaders.h"
-#include "bench/workload.h"
-#include "samples/support/geometry.h"
+#include "bench/workloads/compute_workload.h"
 
 namespace tachylite::bench {
 namespace {
 
 using namespace support;
-
-constexpr uint32_t groups_for(uint32_t invocations, uint32_t group_size) {
-  return (invocations + group_size - 1) / group_size;
-}
-
-std::vector<float> random_floats(size_t count, uint32_t seed) {
-  Random random(seed);
-  std::vector<float> values(count);
-  for (float& value : values) value = random.between(-1, 1);
-  return values;
-}
-
-/// One shader with one descriptor set.
-class ComputeWorkload : public Workload {
- public:
-  void compile(const Device& device) final { pipeline_.emplace(device, ComputeInfo{shader_, {set_->layout()}}); }
-
- protected:
-  void use(const Device& device, Spirv shader, const std::vector<Binding>& bindings) {
-    shader_ = shader;
-    set_.emplace(device, bindings, VK_SHADER_STAGE_COMPUTE_BIT);
-  }
-
-  template <class... Parameters>
-  void dispatch(Commands& commands, VkExtent2D groups, const Parameters&... parameters) const {
-    commands.bind(*pipeline_, {*set_});
-    (commands.push(parameters), ...);
-    vkCmdDispatch(commands, groups.width, groups.height, 1);
-  }
-
- private:
-  Spirv shader_;
-  std::optional<DescriptorSet> set_;
-  std::optional<Pipeline> pipeline_;
-};
 
 class Stream final : public ComputeWorkload {
  public:
@@ -56,10 +19,7 @@ class Stream final : public ComputeWorkload {
   }
 
   void record(Commands& commands) const override {
-    const struct {
-      uint32_t count;
-      float a;
-    } parameters{floats_ / 4, kFactor};
+    const CountAndFloat parameters{floats_ / 4, kFactor};
     dispatch(commands, {groups_for(parameters.count, 256), 1}, parameters);
   }
 
@@ -77,6 +37,8 @@ class Stream final : public ComputeWorkload {
   Buffer x_, y_, z_;
 };
 
+/// A workgroup makes a square tile of the product.
+template <const auto& kShader, uint32_t kTile>
 class Sgemm final : public ComputeWorkload {
  public:
   Sgemm(const Device& device, Size size)
@@ -84,10 +46,10 @@ class Sgemm final : public ComputeWorkload {
         a_(device, random_floats(size_ * size_, 1)),
         b_(device, random_floats(size_ * size_, 2)),
         c_(device, a_.size_bytes()) {
-    use(device, shaders::kSgemmComp, {storage(a_), storage(b_), storage(c_)});
+    use(device, kShader, {storage(a_), storage(b_), storage(c_)});
   }
 
-  void record(Commands& commands) const override { dispatch(commands, {size_ / 64, size_ / 64}, size_); }
+  void record(Commands& commands) const override { dispatch(commands, {size_ / kTile, size_ / kTile}, size_); }
 
   void spoil() const override { overwrite(c_); }
 
@@ -261,7 +223,8 @@ class Histogram final : public ComputeWorkload {
 
 constexpr WorkloadKind kWorkloads[] = {
     {"stream", "Streaming kernel, 12M floats", make_workload<Stream>},
-    {"sgemm", "SGEMM 576³ with shared-memory tiles", make_workload<Sgemm>},
+    {"sgemm", "SGEMM 576³ with shared-memory tiles", make_workload<Sgemm<shaders::kSgemmComp, 64>>},
+    {"matmul", "The same product, a result to an invocation", make_workload<Sgemm<shaders::kMatmulComp, 16>>},
     {"mandelbrot", "Divergent loop, 1280×720", make_workload<Mandelbrot>},
     {"scan", "Prefix sum with subgroups and barriers, 2M values", make_workload<Scan>},
     {"blur", "Storage-image blur, 1280×720", make_workload<Blur>},
