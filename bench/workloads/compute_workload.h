@@ -29,7 +29,9 @@ struct CountAndFloat {
 /// One shader with one descriptor set.
 class ComputeWorkload : public Workload {
  public:
-  void compile(const support::Device& device) final { pipeline_.emplace(device, support::ComputeInfo{shader_, {set_->layout()}}); }
+  void compile(const support::Device& device) final {
+    pipeline_.emplace(device, support::ComputeInfo{shader_, {set_->layout()}});
+  }
 
  protected:
   void use(const support::Device& device, support::Spirv shader, const std::vector<support::Binding>& bindings) {

@@ -69,7 +69,8 @@ class NBody final : public FloatKernel {
 class MatVec final : public FloatKernel {
  public:
   MatVec(const Device& device, Size size)
-      : FloatKernel(device, side(size), side(size), 1e-3), matrix_(device, side(size) * side(size) / 32 * sizeof(Block)) {
+      : FloatKernel(device, side(size), side(size), 1e-3),
+        matrix_(device, side(size) * side(size) / 32 * sizeof(Block)) {
     Random random(2);
     for (Block& block : matrix_.view<Block>()) {
       block.scale_and_bias = packHalf2x16({random.between(0.01f, 0.02f), random.between(-0.15f, -0.1f)});
@@ -245,7 +246,8 @@ class Tonemap final : public ComputeWorkload {
       : size_(picture_size(size).width, picture_size(size).height),
         scene_size_(size_ * 3 / 4),
         scene_(device, {VK_FORMAT_R16G16B16A16_SFLOAT, uint32_t(scene_size_.x), uint32_t(scene_size_.y)}),
-        picture_(device, {.width = uint32_t(size_.x), .height = uint32_t(size_.y), .usage = VK_IMAGE_USAGE_STORAGE_BIT}),
+        picture_(device,
+                 {.width = uint32_t(size_.x), .height = uint32_t(size_.y), .usage = VK_IMAGE_USAGE_STORAGE_BIT}),
         sampler_(make_sampler(device, {.address = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE})) {
     for (const uint32_t pixel : photograph(scene_size_.x, scene_size_.y, 1)) {
       texels_.push_back(packHalf4x16(1.5f * unpack_color(pixel)));
@@ -254,7 +256,9 @@ class Tonemap final : public ComputeWorkload {
     use(device, shaders::kTonemapComp, {sampled(scene_, sampler_), storage(picture_)});
   }
 
-  void record(Commands& commands) const override { dispatch(commands, {groups_for(size_.x, 8), groups_for(size_.y, 8)}); }
+  void record(Commands& commands) const override {
+    dispatch(commands, {groups_for(size_.x, 8), groups_for(size_.y, 8)});
+  }
 
   void spoil() const override { overwrite(picture_); }
 

@@ -47,7 +47,8 @@ const BinEntry* TileThread::draw_run(const Run& run, const BinEntry* entry, Work
 }
 
 void TileThread::shade(Worker& worker) {
-  if (scanner_.items().empty()) return;
+  // Primitives that cover nothing can fill a batch too.
+  if (scanner_.items().empty()) return scanner_.clear();
   const Command& command = *run_->command;
   const DrawSetup& setup = *command.setup;
   const ViewportLimits& limits = setup.limits[run_->viewport_index];

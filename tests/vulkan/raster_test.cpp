@@ -22,6 +22,13 @@ TEST_F(Raster, PixelsWhoseCentresAreInside) {
   EXPECT_EQ(picture_of(render({}, {at(0.5, 0.5), at(3.5, 3.5), at(7.5, 7.5)})), top_rows({}));
 }
 
+TEST_F(Raster, ManySliversBetweenPixelCentresDrawNothing) {
+  Vertices vertices;
+  for (int sliver = 0; sliver < 500; ++sliver) vertices.insert(vertices.end(), {at(0, 0.4), at(0, 0.6), at(7, 7.5)});
+  for (const Vertex& corner : rectangle(0, 0, 2, 1)) vertices.push_back(corner);
+  EXPECT_EQ(picture_of(render({}, vertices)), top_rows({"RR......"}));
+}
+
 TEST_F(Raster, RandomTrianglesAgreeWithExactArithmeticAndKeepTheirOrder) {
   size_ = 256;
   // Sixteenths of a pixel, the coarsest grid that Vulkan allows.
