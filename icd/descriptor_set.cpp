@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "icd/acceleration_structure.h"
 #include "icd/buffer.h"
 #include "icd/device.h"
 #include "icd/entry_points.h"
@@ -88,6 +89,9 @@ void write_one(const Cursor::Slot& slot, const std::byte* source) {
       break;
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER: store_descriptor(slot.memory, load<VkBufferView>(source)); break;
+    case VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR:
+      store_descriptor(slot.memory, load<VkAccelerationStructureKHR>(source));
+      break;
     default: {
       // The handles that a type does not use may be anything.
       const auto info = load<VkDescriptorImageInfo>(source);
@@ -119,6 +123,9 @@ std::pair<const void*, size_t> source_of(const VkWriteDescriptorSet& write) {
     case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC: return {write.pBufferInfo, sizeof(VkDescriptorBufferInfo)};
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER: return {write.pTexelBufferView, sizeof(VkBufferView)};
+    case VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR:
+      return {find_in_chain<VkWriteDescriptorSetAccelerationStructureKHR>(write.pNext)->pAccelerationStructures,
+              sizeof(VkAccelerationStructureKHR)};
     default: return {write.pImageInfo, sizeof(VkDescriptorImageInfo)};
   }
 }

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/bits.h"
+#include "hw/abi/ray.h"
 #include "icd/device.h"
 #include "icd/entry_points.h"
 #include "icd/errors.h"
@@ -100,6 +101,7 @@ uint32_t descriptor_bytes(VkDescriptorType type) {
     case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER:
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC:
     case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC: return sizeof(abi::BufferDescriptor);
+    case VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR: return abi::kAccelerationStructureDescriptorBytes;
     case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK: return 1;
     default: fail("descriptors of VkDescriptorType {} are not supported", static_cast<int>(type));
   }

@@ -196,6 +196,12 @@ Features supported_features() {
   // VK_KHR_pipeline_executable_properties
   features.pipelineExecutableInfo = VK_TRUE;
 
+  // VK_KHR_acceleration_structure
+  features.accelerationStructure = VK_TRUE;
+  features.accelerationStructureIndirectBuild = VK_TRUE;
+  features.accelerationStructureHostCommands = VK_TRUE;
+  features.descriptorBindingAccelerationStructureUpdateAfterBind = VK_TRUE;
+
   return features;
 }
 

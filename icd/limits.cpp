@@ -225,6 +225,17 @@ void set_raster_limits(Properties& properties) {
   properties.independentResolveNone = properties.independentResolve = VK_TRUE;
 }
 
+void set_acceleration_structure_limits(Properties& properties) {
+  properties.maxGeometryCount = properties.maxInstanceCount = (1 << 24) - 1;
+  // The least that Vulkan allows. A build of half as many is refused: see runtime/ray/README.md.
+  properties.maxPrimitiveCount = (1 << 29) - 1;
+  properties.maxPerStageDescriptorAccelerationStructures = kMaxDescriptors;
+  properties.maxPerStageDescriptorUpdateAfterBindAccelerationStructures = kMaxDescriptors;
+  properties.maxDescriptorSetAccelerationStructures = kMaxDescriptors;
+  properties.maxDescriptorSetUpdateAfterBindAccelerationStructures = kMaxDescriptors;
+  properties.minAccelerationStructureScratchOffsetAlignment = 64;
+}
+
 void set_queue_limits(Properties& properties) {
   properties.limits.timestampComputeAndGraphics = VK_TRUE;
   properties.limits.timestampPeriod = 1;
@@ -242,6 +253,7 @@ Properties device_properties(const runtime::Target& target, const Settings& sett
   set_image_limits(properties);
   set_shader_limits(properties, target);
   set_raster_limits(properties);
+  set_acceleration_structure_limits(properties);
   set_queue_limits(properties);
   return properties;
 }

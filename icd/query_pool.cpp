@@ -1,10 +1,12 @@
 #include <algorithm>
 
+#include "icd/acceleration_structure.h"
 #include "icd/buffer.h"
 #include "icd/command_buffer.h"
 #include "icd/device.h"
 #include "icd/entry_points.h"
 #include "icd/errors.h"
+#include "runtime/ray/commands.h"
 
 namespace tachylite::icd {
 
@@ -13,7 +15,7 @@ class QueryPool : public Object {
   // Under multiview one query takes several slots. The spare ones hold an application's miscount.
   explicit QueryPool(const VkQueryPoolCreateInfo& info)
       : count_(info.queryCount), queries_(size_t{info.queryCount} + abi::kMaxViews) {
-    if (info.queryType != VK_QUERY_TYPE_OCCLUSION && info.queryType != VK_QUERY_TYPE_TIMESTAMP) {
+    if (info.queryType != VK_QUERY_TYPE_OCCLUSION && info.queryType != VK_QUERY_TYPE_TIMESTAMP && !structure_property(info.queryType)) {
       fail("queries of VkQueryType {} are not supported", static_cast<int>(info.queryType));
     }
   }
@@ -73,6 +75,15 @@ void api::CmdWriteTimestamp2(CommandBuffer& commands, VkPipelineStageFlags2, Que
 
 void api::CmdWriteTimestamp(CommandBuffer& commands, VkPipelineStageFlagBits stage, QueryPool* pool, uint32_t query) {
   CmdWriteTimestamp2(commands, stage, pool, query);
+}
+
+void api::CmdWriteAccelerationStructuresPropertiesKHR(CommandBuffer& commands, uint32_t count,
+                                                      const VkAccelerationStructureKHR* structures, VkQueryType type,
+                                                      QueryPool* pool, uint32_t first) {
+  for (uint32_t index = 0; index < count; ++index) {
+    commands.record(command::WriteStructureProperty{from_handle(structures[index])->address(), required_structure_property(type),
+                                                    pool->query(first + index)});
+  }
 }
 
 void api::CmdCopyQueryPoolResults(CommandBuffer& commands, QueryPool* pool, uint32_t first, uint32_t count,

@@ -253,6 +253,8 @@ VkFormatFeatureFlags2 buffer_features(VkFormat vk_format) {
   VkFormatFeatureFlags2 features = VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT;
   if (is_scaled(format)) return features;
   features |= VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT;
+  const bool is_position = format.channels[1].bits != 0 && !format.is_integer() && format.numeric != ufloat;
+  if (is_position) features |= VK_FORMAT_FEATURE_2_ACCELERATION_STRUCTURE_VERTEX_BUFFER_BIT_KHR;
   if (is_storable(format)) features |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT | kWithoutFormat;
   if (has_atomics(format)) features |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_ATOMIC_BIT;
   return features;

@@ -10,6 +10,7 @@
 #include "runtime/heap.h"
 #include "runtime/host/code.h"
 #include "runtime/image/image_unit.h"
+#include "runtime/ray/traversal.h"
 
 namespace tachylite::runtime {
 namespace {
@@ -34,6 +35,10 @@ uint32_t call_unit(host::Call* call, uint32_t unit, uint64_t exchange, uint64_t 
     switch (static_cast<abi::Unit>(unit)) {
       case abi::Unit::image:
         call_image_unit(*progress.worker, pointer_to<std::byte>(exchange), lane_mask, progress.lanes);
+        break;
+      case abi::Unit::traversal:
+        call_traversal_unit(*progress.worker, pointer_to<std::byte>(exchange), lane_mask, progress.lanes);
+        break;
     }
     return 1;
   } catch (...) {

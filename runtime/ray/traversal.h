@@ -1,0 +1,32 @@
+// The traversal unit, whose interface is hw/abi/ray.h.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "runtime/ray/structure.h"
+
+namespace tachylite::runtime {
+
+class Worker;
+
+/// Serves abi::Unit::traversal for the lanes in `lane_mask`, out of the `lanes` that share the exchange memory. Throws
+/// an Error if a ray meets something that is not an acceleration structure.
+void call_traversal_unit(Worker& worker, std::byte* exchange, uint64_t lane_mask, uint32_t lanes);
+
+namespace ray {
+
+struct TraversalCall {
+  uint32_t* exchange;
+  uint64_t lane_mask;
+  uint32_t lanes;
+  MemoryRange device_memory;
+};
+
+/// The same source, compiled for two instruction sets. They give the same bits.
+void traverse_with_sse2(const TraversalCall& call);
+void traverse_with_avx2(const TraversalCall& call);
+bool cpu_can_traverse_with_avx2();
+
+}  // namespace ray
+}  // namespace tachylite::runtime

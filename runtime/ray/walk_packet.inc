@@ -1,0 +1,278 @@
+// Eight rays that start near each other and point nearly the same way, walked as one.
+//
+// A node is tested once, with slabs that hold all the rays. Only at a leaf does each ray have a lane. A packet knows
+// only opaque triangles: a ray that meets anything else is dropped, to start again by itself.
+
+/// The rays' slopes may differ by this much.
+constexpr float kMaxSpread = 1.0F / 16;
+/// A packet that has come to this many leaves that none of its rays enters was less coherent than it looked.
+constexpr uint32_t kMaxIdleLeaves = 24;
+
+Float8 mask_of(uint32_t bits) {
+  static constexpr std::array<uint32_t, 8> kLaneBits = {1, 2, 4, 8, 16, 32, 64, 128};
+  return same_bits(both(splat_bits(bits), load(&kLaneBits)), load(&kLaneBits));
+}
+
+Float8 magnitude(Float8 a) { return without(a, splat(-0.0F)); }
+
+/// The least of each of three vectors, over the lanes in a mask.
+Float4 least(const std::array<Float8, 3>& values, Float8 mask) {
+  __m128 rows[3];
+  for (size_t axis = 0; axis < 3; ++axis) {
+    const Float8 value = select(mask, values[axis], splat(kInfinity));
+    rows[axis] = min(low_half(value), high_half(value));
+  }
+  const Float4 xy = min(_mm_unpacklo_ps(rows[0], rows[1]), _mm_unpackhi_ps(rows[0], rows[1]));
+  const Float4 z = min(_mm_unpacklo_ps(rows[2], rows[2]), _mm_unpackhi_ps(rows[2], rows[2]));
+  return min(_mm_movelh_ps(xy, z), _mm_movehl_ps(z, xy));
+}
+
+Float4 greatest(const std::array<Float8, 3>& values, Float8 mask) {
+  return -least({splat(0) - values[0], splat(0) - values[1], splat(0) - values[2]}, mask);
+}
+
+float greatest(Float8 values) {
+  const Float4 four = max(low_half(values), high_half(values));
+  const Float4 two = max(four, _mm_movehl_ps(four, four));
+  return std::max(two[0], two[1]);
+}
+
+/// The rays in one level's space.
+struct Bundle {
+  /// Gives false unless the rays in `lanes` are finite and close enough in direction.
+  bool aim(uint32_t lanes) {
+    const uint32_t first = std::countr_zero(lanes);
+    uint32_t octant = 0;
+    uint32_t mixed = 0;
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+      const uint32_t negative = sign_bits(direction[axis]);
+      octant |= (negative >> first & 1) << axis;
+      mixed |= negative ^ -(negative >> first & 1);
+    }
+    if ((mixed & lanes) != 0) return false;
+
+    const std::array<Float8, 3> length = {magnitude(direction[0]), magnitude(direction[1]), magnitude(direction[2])};
+    const Float8 longest = max(max(length[0], length[1]), length[2]);
+    const Float8 sum = length[0] + length[1] + length[2] + magnitude(origin[0] + origin[1] + origin[2]);
+    if ((~sign_bits(both(less(sum, splat(kInfinity)), less(splat(0), longest))) & lanes) != 0) return false;
+    // As for a lone ray, the first of the longest axes is z.
+    const uint32_t along_x = sign_bits(equal(length[0], longest)) & lanes;
+    const uint32_t along_y = sign_bits(equal(length[1], longest)) & lanes & ~along_x;
+    if ((along_x != 0 && along_x != lanes) || (along_y != 0 && along_y != lanes)) return false;
+    const uint32_t z = along_x != 0 ? 0 : along_y != 0 ? 1 : 2;
+    axes = {1U << z & 3, 1U << (1U << z & 3) & 3, z};
+    x_slope = direction[axes[0]] / direction[z];
+    y_slope = direction[axes[1]] / direction[z];
+    std::array<float, 8> xs, ys;
+    store(&xs, x_slope);
+    store(&ys, y_slope);
+    const Float8 spread = max(magnitude(x_slope - splat(xs[first])), magnitude(y_slope - splat(ys[first])));
+    if ((sign_bits(less(splat(kMaxSpread), spread)) & lanes) != 0) return false;
+
+    for (size_t axis = 0; axis < 3; ++axis) {
+      const Float8 sign = both(direction[axis], splat(-0.0F));
+      scale[axis] = splat(-1) / either(max(length[axis], splat(kSmallestComponent)), sign);
+    }
+    const Float8 mask = mask_of(lanes);
+    const Int4 negative = (Int4{1, 2, 4, 0} & static_cast<int32_t>(octant)) != 0;
+    const Box origins = {least(origin, mask), greatest(origin, mask)};
+    const Box scales = {least(scale, mask), greatest(scale, mask)};
+    slabs.near_origin = negative ? origins.lower : origins.upper;
+    slabs.far_origin = negative ? origins.upper : origins.lower;
+    slabs.near_scale = (negative ? scales.lower : scales.upper) * kNearScale;
+    slabs.far_scale = (negative ? scales.upper : scales.lower) * kFarScale;
+    slabs.set_octant(octant);
+    return true;
+  }
+
+  /// Each ray against the box of one slot.
+  Float8 hits(const float* slot, Float8 t_min, Float8 t_max) const {
+    return overlap(distances(slot, slabs.near_rows, kNearScale), distances(slot, slabs.far_rows, kFarScale), t_min, t_max)
+        .hit;
+  }
+
+  Point8 distances(const float* slot, const std::array<uint32_t, 3>& rows, float error) const {
+    return {(origin[0] - splat(slot[size_t{rows[0]} * abi::kBvhWidth])) * (scale[0] * splat(error)),
+            (origin[1] - splat(slot[size_t{rows[1]} * abi::kBvhWidth])) * (scale[1] * splat(error)),
+            (origin[2] - splat(slot[size_t{rows[2]} * abi::kBvhWidth])) * (scale[2] * splat(error))};
+  }
+
+  std::array<Float8, 3> origin;
+  std::array<Float8, 3> direction;
+  std::array<Float8, 3> scale;
+  Float8 x_slope;
+  Float8 y_slope;
+  std::array<uint32_t, 3> axes;
+  Slabs slabs;
+};
+
+class Packet {
+ public:
+  Packet(const TraversalCall& call, uint32_t first) : call_(call), words_{call.exchange + first, call.lanes} {}
+
+  /// Gives the lanes that it has not answered.
+  uint32_t walk(uint32_t lanes) {
+    Bundle world;
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+      world.origin[axis] = row(abi::kRayOrigin + axis);
+      world.direction[axis] = row(abi::kRayDirection + axis);
+    }
+    if (!world.aim(lanes) || !is_uniform(lanes)) return lanes;
+
+    going_ = lanes;
+    for (Float8& word : hit_) word = splat(0);
+    hit_[abi::kHitT] = row(abi::kRayTMax);
+    t_min_ = row(abi::kRayTMin);
+    least_t_min_ = -greatest(select(mask_of(lanes), splat(0) - t_min_, splat(-kInfinity)));
+    walk_level<true>(open_structure(structure_, true, call_.device_memory), world, lanes, 0);
+
+    const Float8 answered = mask_of(lanes & ~dropped_);
+    for (uint32_t word = 0; word < abi::kHitWords; ++word) {
+      store(&words_[abi::kRayClosest + word], select(answered, hit_[word], row(abi::kRayClosest + word)));
+    }
+    store(&words_[abi::kRayCandidate], without(row(abi::kRayCandidate), answered));
+    return dropped_;
+  }
+
+ private:
+  Float8 row(uint32_t word) const { return load(&words_[word]); }
+
+  /// Whether the rays are new, and ask the same of the same structure.
+  bool is_uniform(uint32_t lanes) {
+    const LaneWords first = {words_.first + std::countr_zero(lanes), words_.stride};
+    Float8 same = both(at_most(splat(0), row(abi::kRayTMin)), at_most(row(abi::kRayTMin), row(abi::kRayTMax)));
+    for (uint32_t word = abi::kRayStructure; word <= abi::kRayCullMask; ++word) {
+      same = both(same, same_bits(row(word), splat_bits(first[word])));
+    }
+    same = both(same, same_bits(row(kCursorInstance), splat(0)));
+    structure_ = first.structure();
+    flags_ = first[abi::kRayFlags];
+    cull_mask_ = first[abi::kRayCullMask];
+    return (~sign_bits(same) & lanes) == 0 && structure_ != 0;
+  }
+
+  void drop(uint32_t lanes) {
+    dropped_ |= lanes & going_;
+    going_ &= ~lanes;
+  }
+
+  float farthest(uint32_t lanes) const { return greatest(both(mask_of(lanes & going_), hit_[abi::kHitT])); }
+
+  template <bool kTopLevel>
+  void walk_level(const Bvh& bvh, const Bundle& rays, uint32_t lanes, uint32_t floor) {
+    float t_max = farthest(lanes);
+    uint32_t height = stack_.push_end(floor);
+    uint32_t nodes_left = bvh.node_count;
+    for (uint32_t child = 0, slot = 0; slot != kEndSlot; child = bvh.child_in(slot)) {
+      if (child < bvh.node_count) {
+        if (nodes_left-- == 0) fail_damaged(bvh.address());
+        height = open_node(bvh, child, rays.slabs, least_t_min_, t_max, stack_, height);
+      } else {
+        if (!bvh.has_leaf(child)) fail_damaged(bvh.address());
+        const uint32_t entering = sign_bits(rays.hits(bvh.nodes + slot, t_min_, hit_[abi::kHitT])) & lanes & going_;
+        if (entering == 0) {
+          if (++idle_leaves_ == kMaxIdleLeaves) drop(going_);
+        } else if constexpr (kTopLevel) {
+          visit_instance(bvh.instance(child), rays, entering, height);
+        } else {
+          visit_triangles(bvh.triangles(child), abi::bvh_leaf_count(child), rays, entering);
+        }
+        if ((lanes & going_) == 0) return;
+        t_max = farthest(lanes);
+      }
+      while (stack_.distances[--height] > t_max) {
+      }
+      slot = stack_.slots[height];
+    }
+  }
+
+  void visit_instance(const abi::InstanceRecord& instance, const Bundle& world, uint32_t lanes, uint32_t floor) {
+    if ((instance.mask & cull_mask_) == 0 || instance.structure == 0) return;
+    const Bvh bvh = open_structure(instance.structure, false, call_.device_memory);
+    if (skips(flags_, bvh.kind)) return;
+    if (bvh.kind != abi::BvhKind::triangles) return drop(lanes);
+    instance_ = &instance;
+    if (instance.reserved == abi::kInstanceIsUnmoved) return walk_level<false>(bvh, world, lanes, floor);
+
+    Bundle moved;
+    for (size_t axis = 0; axis < 3; ++axis) {
+      const float* const by = &instance.world_to_object[4 * axis];
+      moved.origin[axis] = turn(by, world.origin) + splat(by[3]);
+      moved.direction[axis] = turn(by, world.direction);
+    }
+    if (!moved.aim(lanes)) return drop(lanes);
+    walk_level<false>(bvh, moved, lanes, floor);
+  }
+
+  static Float8 turn(const float* row, const std::array<Float8, 3>& vector) {
+    return splat(row[0]) * vector[0] + splat(row[1]) * vector[1] + splat(row[2]) * vector[2];
+  }
+
+  void visit_triangles(const float* rows, size_t count, const Bundle& rays, uint32_t lanes) {
+    const float* const x = rows + (abi::kLeafCoordinates + rays.axes[0]) * count;
+    const float* const y = rows + (abi::kLeafCoordinates + rays.axes[1]) * count;
+    const float* const z = rows + (abi::kLeafCoordinates + rays.axes[2]) * count;
+    const Point8 origin = {rays.origin[rays.axes[0]], rays.origin[rays.axes[1]], rays.origin[rays.axes[2]]};
+    for (size_t a = 0; a < count; ++a) {
+      const size_t b = a + 3 * count;
+      const size_t c = a + 6 * count;
+      const TriangleTest test(shear_corner({splat(x[a]), splat(y[a]), splat(z[a])}, origin, rays.x_slope, rays.y_slope),
+                              shear_corner({splat(x[b]), splat(y[b]), splat(z[b])}, origin, rays.x_slope, rays.y_slope),
+                              shear_corner({splat(x[c]), splat(y[c]), splat(z[c])}, origin, rays.x_slope, rays.y_slope));
+      const uint32_t inside = sign_bits(test.inside()) & lanes & going_;
+      if (inside == 0) continue;
+      std::array<uint32_t, 2> ids;
+      std::memcpy(&ids[0], rows + abi::kLeafPrimitives * count + a, sizeof ids[0]);
+      std::memcpy(&ids[1], rows + abi::kLeafGeometries * count + a, sizeof ids[1]);
+      commit(test, rays.direction[rays.axes[2]], inside, ids[0], ids[1]);
+    }
+  }
+
+  [[gnu::always_inline]] void commit(const TriangleTest& test, Float8 z_direction, uint32_t lanes, uint32_t primitive,
+                                     uint32_t geometry) {
+    drop(sign_bits(test.on_edge()) & lanes);
+    const Float8 area = test.area();
+    const Float8 signed_area = area * z_direction;
+    const Float8 t = test.depth / signed_area;
+    lanes &= sign_bits(both(less(t_min_, t), less(t, hit_[abi::kHitT]))) & going_;
+
+    const uint32_t facing = sign_bits(signed_area);
+    const uint32_t front_flags = classify(abi::kHitTriangle, true, geometry, instance_->flags, flags_);
+    const uint32_t back_flags = classify(abi::kHitTriangle, false, geometry, instance_->flags, flags_);
+    lanes &= (front_flags != 0 ? facing : 0) | (back_flags != 0 ? ~facing : 0);
+    if (((front_flags | back_flags) & abi::kHitOpaque) == 0) return drop(lanes);
+
+    const Float8 mask = mask_of(lanes);
+    const uint64_t instance = address_of(instance_);
+    set(abi::kHitFlags, mask, select(mask_of(facing), splat_bits(front_flags), splat_bits(back_flags)));
+    set(abi::kHitT, mask, t);
+    set(abi::kHitU, mask, test.u / area);
+    set(abi::kHitV, mask, test.v / area);
+    set(abi::kHitPrimitive, mask, splat_bits(primitive ^ abi::kLeafIdTag));
+    set(abi::kHitGeometry, mask, splat_bits(geometry & abi::kLeafGeometryMask));
+    set(abi::kHitInstance, mask, splat_bits(static_cast<uint32_t>(instance)));
+    set(abi::kHitInstance + 1, mask, splat_bits(static_cast<uint32_t>(instance >> 32)));
+    if ((flags_ & abi::kRayTerminateOnFirstHit) != 0) going_ &= ~lanes;
+  }
+
+  void set(uint32_t word, Float8 mask, Float8 value) { hit_[word] = select(mask, value, hit_[word]); }
+
+  /// The closest hits so far. Their t starts as the rays' t_max.
+  std::array<Float8, abi::kHitWords> hit_;
+  Float8 t_min_;
+  const TraversalCall& call_;
+  LaneWords words_;
+  const abi::InstanceRecord* instance_ = nullptr;
+  uint64_t structure_ = 0;
+  uint32_t flags_ = 0;
+  uint32_t cull_mask_ = 0;
+  float least_t_min_ = 0;
+  uint32_t going_ = 0;
+  uint32_t dropped_ = 0;
+  uint32_t idle_leaves_ = 0;
+  Stack stack_;
+};
+
+uint32_t walk_as_packet(const TraversalCall& call, uint32_t first, uint32_t lanes) {
+  return Packet(call, first).walk(lanes);
+}
