@@ -63,21 +63,23 @@ std::span<const ray::Build> describe(std::span<const BuildInfo> infos, runtime::
   for (size_t build = 0; build < infos.size(); ++build) {
     const BuildInfo& info = infos[build];
     const bool updates = info.mode == VK_BUILD_ACCELERATION_STRUCTURE_MODE_UPDATE_KHR;
-    if (info.dstAccelerationStructure == VK_NULL_HANDLE || (updates && info.srcAccelerationStructure == VK_NULL_HANDLE)) {
+    if (info.dstAccelerationStructure == VK_NULL_HANDLE ||
+        (updates && info.srcAccelerationStructure == VK_NULL_HANDLE)) {
       fail("build {} lacks its source or its destination", build);
     }
     const abi::BvhKind kind = kind_of(info);
-    auto* const geometries = reinterpret_cast<ray::Geometry*>(stream.allocate(info.geometryCount * sizeof(ray::Geometry)));
+    auto* const geometries =
+        reinterpret_cast<ray::Geometry*>(stream.allocate(info.geometryCount * sizeof(ray::Geometry)));
     for (uint32_t index = 0; index < info.geometryCount; ++index) {
       std::construct_at(geometries + index, describe(geometry_of(info, index), kind, range_of(build, index)));
     }
-    new (builds + build) ray::Build{
-        .kind = kind,
-        .geometries = {geometries, info.geometryCount},
-        .prefers_fast_build = (info.flags & VK_BUILD_ACCELERATION_STRUCTURE_PREFER_FAST_BUILD_BIT_KHR) != 0,
-        .source = updates ? from_handle(info.srcAccelerationStructure)->address() : 0,
-        .destination = from_handle(info.dstAccelerationStructure)->memory(),
-        .scratch = info.scratchData.deviceAddress};
+    new (builds + build)
+        ray::Build{.kind = kind,
+                   .geometries = {geometries, info.geometryCount},
+                   .prefers_fast_build = (info.flags & VK_BUILD_ACCELERATION_STRUCTURE_PREFER_FAST_BUILD_BIT_KHR) != 0,
+                   .source = updates ? from_handle(info.srcAccelerationStructure)->address() : 0,
+                   .destination = from_handle(info.dstAccelerationStructure)->memory(),
+                   .scratch = info.scratchData.deviceAddress};
   }
   return {builds, infos.size()};
 }
@@ -205,7 +207,8 @@ VkResult api::BuildAccelerationStructuresKHR(Device& device, DeferredOperation* 
   const std::span<const ray::Build> builds = describe_direct({infos, count}, *memory, ranges);
   uint64_t primitives = 0;
   for (const ray::Build& build : builds) primitives += ray::primitive_count(build);
-  return defer(device, operation, "vkBuildAccelerationStructuresKHR", divide_rounding_up(primitives, kPrimitivesPerThread),
+  return defer(device, operation, "vkBuildAccelerationStructuresKHR",
+               divide_rounding_up(primitives, kPrimitivesPerThread),
                [memory, builds, space = host_space(device)](const ray::ParallelFor& parallel_for) {
                  ray::run_builds(builds, space, parallel_for);
                  return VK_SUCCESS;
@@ -245,8 +248,8 @@ VkResult api::WriteAccelerationStructuresPropertiesKHR(Device& device, uint32_t 
                                                        const VkAccelerationStructureKHR* structures, VkQueryType type,
                                                        size_t size_bytes, void* data, size_t stride_bytes) {
   for (size_t index = 0; index < count; ++index) {
-    const uint64_t value =
-        ray::property_of(from_handle(structures[index])->address(), required_structure_property(type), host_space(device));
+    const uint64_t value = ray::property_of(from_handle(structures[index])->address(),
+                                            required_structure_property(type), host_space(device));
     if (index * stride_bytes + sizeof value > size_bytes) fail("{} bytes do not hold {} properties", size_bytes, count);
     std::memcpy(static_cast<std::byte*>(data) + index * stride_bytes, &value, sizeof value);
   }

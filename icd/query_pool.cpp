@@ -15,7 +15,8 @@ class QueryPool : public Object {
   // Under multiview one query takes several slots. The spare ones hold an application's miscount.
   explicit QueryPool(const VkQueryPoolCreateInfo& info)
       : count_(info.queryCount), queries_(size_t{info.queryCount} + abi::kMaxViews) {
-    if (info.queryType != VK_QUERY_TYPE_OCCLUSION && info.queryType != VK_QUERY_TYPE_TIMESTAMP && !structure_property(info.queryType)) {
+    if (info.queryType != VK_QUERY_TYPE_OCCLUSION && info.queryType != VK_QUERY_TYPE_TIMESTAMP &&
+        !structure_property(info.queryType)) {
       fail("queries of VkQueryType {} are not supported", static_cast<int>(info.queryType));
     }
   }
@@ -81,8 +82,8 @@ void api::CmdWriteAccelerationStructuresPropertiesKHR(CommandBuffer& commands, u
                                                       const VkAccelerationStructureKHR* structures, VkQueryType type,
                                                       QueryPool* pool, uint32_t first) {
   for (uint32_t index = 0; index < count; ++index) {
-    commands.record(command::WriteStructureProperty{from_handle(structures[index])->address(), required_structure_property(type),
-                                                    pool->query(first + index)});
+    commands.record(command::WriteStructureProperty{from_handle(structures[index])->address(),
+                                                    required_structure_property(type), pool->query(first + index)});
   }
 }
 

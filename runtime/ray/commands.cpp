@@ -32,7 +32,8 @@ void BuildStructures::run(CommandProcessor& processor) const {
       space.check(address, sizeof geometry.range, "indirect range");
       std::memcpy(&geometry.range, pointer_to<const void>(address), sizeof geometry.range);
       if (geometry.range.primitiveCount > most) {
-        fail("an indirect build has {} primitives, and was recorded for at most {}", geometry.range.primitiveCount, most);
+        fail("an indirect build has {} primitives, and was recorded for at most {}", geometry.range.primitiveCount,
+             most);
       }
       geometries[index].push_back(geometry);
       address += indirect[index].stride_bytes;

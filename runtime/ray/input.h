@@ -24,8 +24,10 @@ class Input {
 
   Triangle triangle(uint32_t primitive) const {
     const uint64_t first = uint64_t{primitive} * 3;
-    if (index_bytes_ == 4) return corners(index<uint32_t>(first), index<uint32_t>(first + 1), index<uint32_t>(first + 2));
-    if (index_bytes_ == 2) return corners(index<uint16_t>(first), index<uint16_t>(first + 1), index<uint16_t>(first + 2));
+    if (index_bytes_ == 4)
+      return corners(index<uint32_t>(first), index<uint32_t>(first + 1), index<uint32_t>(first + 2));
+    if (index_bytes_ == 2)
+      return corners(index<uint16_t>(first), index<uint16_t>(first + 1), index<uint16_t>(first + 2));
     return corners(first, first + 1, first + 2);
   }
 

@@ -45,7 +45,9 @@ class Curve {
 /// Sorts by one digit of the code, and keeps the order of equal digits.
 void sort_by_digit(const Key* from, Key* to, uint32_t count, uint32_t shift, const ParallelFor& parallel_for) {
   const uint32_t parts = std::min(divide_rounding_up(count, 4 * kChunkPrimitives), kMaxSortParts);
-  const auto part_of = [&](uint64_t part) { return std::span(from + count * part / parts, from + count * (part + 1) / parts); };
+  const auto part_of = [&](uint64_t part) {
+    return std::span(from + count * part / parts, from + count * (part + 1) / parts);
+  };
   std::vector<std::array<uint32_t, kDigits>> places(parts);
   parallel_for(parts, [&](uint32_t part) {
     uint32_t* const counts = places[part].data();
@@ -95,7 +97,9 @@ class MortonSplitter final : public Splitter {
       below += left / 2 & (static_cast<uint32_t>(keys[below + left / 2] >> (kCodeShift + bit) & 1) - 1);
     }
     ++below;
-    const auto half = [](uint32_t first, uint32_t count) { return Group{first, count, static_cast<float>(count), 0, {}}; };
+    const auto half = [](uint32_t first, uint32_t count) {
+      return Group{first, count, static_cast<float>(count), 0, {}};
+    };
     out = {{half(group.first, below), half(group.first + below, group.count - below)}, bit % 3};
     return true;
   }

@@ -12,7 +12,9 @@ struct Float8 {
 #define TL_BY_HALVES(name, instruction) \
   Float8 name(Float8 a, Float8 b) { return {instruction(a.low, b.low), instruction(a.high, b.high)}; }
 
-Float4 compare_words(Float4 a, Float4 b) { return _mm_castsi128_ps(_mm_cmpeq_epi32(_mm_castps_si128(a), _mm_castps_si128(b))); }
+Float4 compare_words(Float4 a, Float4 b) {
+  return _mm_castsi128_ps(_mm_cmpeq_epi32(_mm_castps_si128(a), _mm_castps_si128(b)));
+}
 
 TL_BY_HALVES(operator+, _mm_add_ps)
 TL_BY_HALVES(operator-, _mm_sub_ps)

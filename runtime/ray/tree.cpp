@@ -102,7 +102,9 @@ class Grower {
       uint32_t heaviest = 0;
       float most = -1;
       for (uint32_t child = 0; child < count; ++child) {
-        const float weight = only_halve ? static_cast<float>(groups[child].count) : groups[child].weight;
+        // Among groups of no weight, the largest goes first.
+        const float weight =
+            (only_halve ? 0 : groups[child].weight) + static_cast<float>(groups[child].count) * FLT_MIN;
         const float claim = groups[child].count > leaf_size_ ? weight : -1;
         heaviest = claim > most ? child : heaviest;
         most = std::max(most, claim);

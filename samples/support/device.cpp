@@ -1,6 +1,7 @@
 #include "samples/support/device.h"
 
 #include <mutex>
+#include <optional>
 
 namespace tachylite::support {
 namespace {
@@ -47,8 +48,29 @@ Features enabled_features(const DeviceOptions& options, const Features& supporte
   enabled.v13.dynamicRendering = VK_TRUE;
   enabled.v13.synchronization2 = VK_TRUE;
   enabled.v13.maintenance4 = VK_TRUE;
+  if (options.ray_tracing) enabled.v12.bufferDeviceAddress = VK_TRUE;
   return enabled;
 }
+
+/// All of the device's features for acceleration structures, ray queries and ray pipelines, in front of a chain.
+struct RayFeatures {
+  RayFeatures(VkPhysicalDevice physical, void* rest) {
+    VkPhysicalDeviceFeatures2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &structures};
+    vkGetPhysicalDeviceFeatures2(physical, &all);
+    if (!structures.accelerationStructure) throw VulkanError(VK_ERROR_EXTENSION_NOT_PRESENT, "no ray tracing");
+    if (queries.rayQuery) extensions.push_back(VK_KHR_RAY_QUERY_EXTENSION_NAME);
+    if (pipelines.rayTracingPipeline) extensions.push_back(VK_KHR_RAY_TRACING_PIPELINE_EXTENSION_NAME);
+    pipelines.pNext = rest;
+  }
+
+  VkPhysicalDeviceRayTracingPipelineFeaturesKHR pipelines{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_FEATURES_KHR};
+  VkPhysicalDeviceRayQueryFeaturesKHR queries{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RAY_QUERY_FEATURES_KHR, &pipelines};
+  VkPhysicalDeviceAccelerationStructureFeaturesKHR structures{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ACCELERATION_STRUCTURE_FEATURES_KHR, &queries};
+  std::vector<const char*> extensions{VK_KHR_ACCELERATION_STRUCTURE_EXTENSION_NAME,
+                                      VK_KHR_DEFERRED_HOST_OPERATIONS_EXTENSION_NAME};
+};
 
 }  // namespace
 
@@ -137,12 +159,18 @@ struct Device::State {
     }
 
     Features enabled = enabled_features(options, supported);
+    std::vector<const char*> extensions = options.extensions;
+    std::optional<RayFeatures> rays;
+    if (options.ray_tracing) {
+      rays.emplace(physical, options.extension_features);
+      extensions.insert(extensions.end(), rays->extensions.begin(), rays->extensions.end());
+    }
     const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                                  .pNext = link(enabled, options.extension_features),
+                                  .pNext = link(enabled, rays ? &rays->structures : options.extension_features),
                                   .queueCreateInfoCount = count,
                                   .pQueueCreateInfos = queue_infos.data(),
-                                  .enabledExtensionCount = uint32_t(options.extensions.size()),
-                                  .ppEnabledExtensionNames = options.extensions.data(),
+                                  .enabledExtensionCount = uint32_t(extensions.size()),
+                                  .ppEnabledExtensionNames = extensions.data(),
                                   .pEnabledFeatures = &enabled.v10};
     check(vkCreateDevice(physical, &info, nullptr, &device), "vkCreateDevice");
     queues.resize(count);

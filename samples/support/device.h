@@ -67,6 +67,7 @@ struct DeviceOptions {
   void* extension_features = nullptr;  ///< A chain of further feature structures.
   std::vector<const char*> extensions{};
   std::vector<const char*> instance_extensions{};
+  bool ray_tracing = false;  ///< Enables acceleration structures, ray queries and ray pipelines.
 };
 
 struct Queue {

@@ -96,8 +96,12 @@ DescriptorSet::DescriptorSet(const Device& device, const std::vector<Binding>& b
   check(vkAllocateDescriptorSets(device, &info, &set_), "vkAllocateDescriptorSets");
 
   std::vector<VkWriteDescriptorSet> writes(count);
+  std::vector<VkWriteDescriptorSetAccelerationStructureKHR> structures(count);
   for (uint32_t i = 0; i < count; ++i) {
+    structures[i] = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_ACCELERATION_STRUCTURE_KHR, nullptr, 1,
+                     &bindings[i].structure};
     writes[i] = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                 .pNext = bindings[i].type == VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR ? &structures[i] : nullptr,
                  .dstSet = set_,
                  .dstBinding = i,
                  .descriptorCount = 1,
@@ -200,7 +204,45 @@ Pipeline::Pipeline(const Device& device, const GraphicsInfo& info)
   pipeline_ = {device, pipeline, vkDestroyPipeline};
 }
 
+Pipeline::Pipeline(const Device& device, const RayInfo& info)
+    : stages_(kRayStages), layout_(make_layout(device, info.sets, stages_)) {
+  Stages stages(info.constants);
+  const auto add = [&](VkShaderStageFlagBits stage, Spirv code) {
+    if (code.empty()) return VK_SHADER_UNUSED_KHR;
+    stages.add(device, stage, code);
+    return uint32_t(stages.infos().size() - 1);
+  };
+  std::vector<VkRayTracingShaderGroupCreateInfoKHR> groups;
+  const auto add_group = [&](VkShaderStageFlagBits stage, Spirv general, const HitGroup& hit = {}) {
+    const VkRayTracingShaderGroupTypeKHR hit_type = hit.intersection.empty()
+                                                        ? VK_RAY_TRACING_SHADER_GROUP_TYPE_TRIANGLES_HIT_GROUP_KHR
+                                                        : VK_RAY_TRACING_SHADER_GROUP_TYPE_PROCEDURAL_HIT_GROUP_KHR;
+    groups.push_back({VK_STRUCTURE_TYPE_RAY_TRACING_SHADER_GROUP_CREATE_INFO_KHR, nullptr,
+                      general.empty() ? hit_type : VK_RAY_TRACING_SHADER_GROUP_TYPE_GENERAL_KHR, add(stage, general),
+                      add(VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR, hit.closest),
+                      add(VK_SHADER_STAGE_ANY_HIT_BIT_KHR, hit.any),
+                      add(VK_SHADER_STAGE_INTERSECTION_BIT_KHR, hit.intersection)});
+  };
+  add_group(VK_SHADER_STAGE_RAYGEN_BIT_KHR, info.generation);
+  for (const Spirv miss : info.misses) add_group(VK_SHADER_STAGE_MISS_BIT_KHR, miss);
+  for (const HitGroup& hit : info.hits) add_group(VK_SHADER_STAGE_ALL, {}, hit);
+  for (const Spirv callable : info.callables) add_group(VK_SHADER_STAGE_CALLABLE_BIT_KHR, callable);
+
+  const VkRayTracingPipelineCreateInfoKHR pipeline_info{.sType = VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR,
+                                                        .stageCount = uint32_t(stages.infos().size()),
+                                                        .pStages = stages.infos().data(),
+                                                        .groupCount = uint32_t(groups.size()),
+                                                        .pGroups = groups.data(),
+                                                        .maxPipelineRayRecursionDepth = info.recursion_depth,
+                                                        .layout = layout_};
+  VkPipeline pipeline = VK_NULL_HANDLE;
+  check(vkCreateRayTracingPipelinesKHR(device, VK_NULL_HANDLE, info.cache, 1, &pipeline_info, nullptr, &pipeline),
+        "vkCreateRayTracingPipelinesKHR");
+  pipeline_ = {device, pipeline, vkDestroyPipeline};
+}
+
 VkPipelineBindPoint Pipeline::bind_point() const {
+  if (stages_ == kRayStages) return VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR;
   return stages_ == VK_SHADER_STAGE_COMPUTE_BIT ? VK_PIPELINE_BIND_POINT_COMPUTE : VK_PIPELINE_BIND_POINT_GRAPHICS;
 }
 

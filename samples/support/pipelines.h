@@ -18,6 +18,7 @@ struct Binding {
   VkDescriptorBufferInfo buffer{};
   VkDescriptorImageInfo image{};
   VkBufferView texel_buffer = VK_NULL_HANDLE;
+  VkAccelerationStructureKHR structure = VK_NULL_HANDLE;
 };
 
 Binding uniform(const Buffer& buffer);
@@ -97,11 +98,34 @@ struct GraphicsInfo {
   VkPipelineCache cache = VK_NULL_HANDLE;
 };
 
+/// Any shader may be left out. One with an intersection shader is for boxes.
+struct HitGroup {
+  Spirv closest{};
+  Spirv any{};
+  Spirv intersection{};
+};
+
+struct RayInfo {
+  Spirv generation;
+  std::vector<Spirv> misses{};
+  std::vector<HitGroup> hits{};
+  std::vector<Spirv> callables{};
+  std::vector<VkDescriptorSetLayout> sets{};
+  std::vector<uint32_t> constants{};  ///< Specialisation constants, with ids from 0.
+  uint32_t recursion_depth = 1;
+  VkPipelineCache cache = VK_NULL_HANDLE;
+};
+
+inline constexpr VkShaderStageFlags kRayStages =
+    VK_SHADER_STAGE_RAYGEN_BIT_KHR | VK_SHADER_STAGE_MISS_BIT_KHR | VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR |
+    VK_SHADER_STAGE_ANY_HIT_BIT_KHR | VK_SHADER_STAGE_INTERSECTION_BIT_KHR | VK_SHADER_STAGE_CALLABLE_BIT_KHR;
+
 /// A pipeline with its layout, which gives 128 bytes of push constants to all its stages. Converts to VkPipeline.
 class Pipeline {
  public:
   Pipeline(const Device& device, const ComputeInfo& info);
   Pipeline(const Device& device, const GraphicsInfo& info);
+  Pipeline(const Device& device, const RayInfo& info);
 
   operator VkPipeline() const { return pipeline_; }
   VkPipelineLayout layout() const { return layout_; }

@@ -58,6 +58,8 @@ Buffer::Buffer(const Device& device, VkDeviceSize size_bytes, VkBufferUsageFlags
   memory_ = device.allocate(requirements, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
                             addressed ? VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT : 0);
   check(vkBindBufferMemory(device, buffer_, memory_, 0), "vkBindBufferMemory");
+  const VkBufferDeviceAddressInfo address_info{VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, nullptr, buffer_};
+  if (addressed) address_ = vkGetBufferDeviceAddress(device, &address_info);
   check(vkMapMemory(device, memory_, 0, VK_WHOLE_SIZE, 0, &mapped_), "vkMapMemory");
   if (contents) {
     std::memcpy(mapped_, contents, size_bytes);

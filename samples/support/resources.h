@@ -21,6 +21,8 @@ class Buffer {
 
   operator VkBuffer() const { return buffer_; }
   VkDeviceSize size_bytes() const { return size_bytes_; }
+  /// 0 unless the buffer has the usage for it.
+  VkDeviceAddress address() const { return address_; }
 
   /// The memory itself.
   template <class T>
@@ -37,6 +39,7 @@ class Buffer {
   Owned<VkDeviceMemory> memory_;
   Owned<VkBuffer> buffer_;
   VkDeviceSize size_bytes_;
+  VkDeviceAddress address_ = 0;
   void* mapped_ = nullptr;
 };
 

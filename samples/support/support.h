@@ -5,4 +5,5 @@
 #include "samples/support/device.h"
 #include "samples/support/pipelines.h"
 #include "samples/support/png.h"
+#include "samples/support/rays.h"
 #include "samples/support/resources.h"

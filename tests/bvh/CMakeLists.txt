@@ -1,0 +1,1 @@
+tachylite_test(bvh LINKS tachylite_runtime GTest::gmock)
