@@ -33,6 +33,19 @@ TEST(Settings, ReadsEachVariable) {
   EXPECT_EQ(settings.debug.skip, std::vector<std::string>{"copy_prop"});
 }
 
+TEST(Settings, ReportsAnotherIdentityOnlyWhenAsked) {
+  EXPECT_EQ(settings_from({}).reported_conformance, (std::array<uint8_t, 4>{}));
+  EXPECT_EQ(settings_from({}).reported_device_type, DeviceType::cpu);
+  const Settings settings =
+      settings_from({{"TACHYLITE_REPORT_CONFORMANCE", "1.3.0.12"}, {"TACHYLITE_REPORT_DEVICE_TYPE", "discrete"}});
+  EXPECT_EQ(settings.reported_conformance, (std::array<uint8_t, 4>{1, 3, 0, 12}));
+  EXPECT_EQ(settings.reported_device_type, DeviceType::discrete_gpu);
+  for (const std::string version : {"1", "1.3.0.", "1.3.0.0.0", "1.3.0.256", "1,3,0,0", ".1.3.0"}) {
+    EXPECT_TRUE(error_from({{"TACHYLITE_REPORT_CONFORMANCE", version}}).ends_with("such as 1.3.0.0")) << version;
+  }
+  EXPECT_TRUE(error_from({{"TACHYLITE_REPORT_DEVICE_TYPE", "gpu"}}).ends_with("discrete, virtual or other"));
+}
+
 TEST(Settings, NamesAWrongValueAndTheValidOnes) {
   EXPECT_EQ(error_from({{"TACHYLITE_TIER", "fast"}}),
             "TACHYLITE_TIER cannot be \"fast\"; it takes auto, jit or interpreter");

@@ -77,6 +77,21 @@ class Applications(unittest.TestCase):
                              "red": (0, 0), "green": (0, 0)},
                             {(100, 100): "background", (599, 599): "background", (99, 100): "black"})
 
+    def test_vkcube_on_wayland(self):
+        # The compositor shows its one window in the middle of an X window that fills the screen.
+        compositor = self.start("weston", "--backend=x11-backend.so", "--use-pixman", "--no-config",
+                                "--shell=kiosk-shell.so", "--socket=wayland", f"--width={SCREEN}", f"--height={SCREEN}",
+                                f"--log={self.folder / 'weston.log'}")
+        while not (self.folder / "wayland").exists():
+            self.assertIsNone(compositor.poll(), "the compositor ended")
+            time.sleep(0.05)
+        self.environment["WAYLAND_DISPLAY"] = "wayland"
+        self.output_of("vkcube-wayland", "--validate", "--c", "10")
+        self.expect_picture(self.start("vkcube-wayland"),
+                            {"background": (160_000, 270_000), "grey": (35_000, 90_000), "teal": (15_000, 50_000),
+                             "red": (0, 0), "green": (0, 0)},
+                            {(60, 60): "background", (540, 540): "background"})
+
     def test_vkd3d_gears(self):
         self.expect_picture(self.start("vkd3d-gears"),
                             {"red": (14_000, 18_500), "green": (3_500, 5_500), "blue": (3_000, 5_000), "other": (0, 0)},

@@ -23,6 +23,8 @@ Picture picture_of(const Image& image);
 /// Draws on square targets, of 8 pixels a side unless a test sets size_.
 class CanvasTest : public DeviceTest {
  protected:
+  using DeviceTest::DeviceTest;
+
   /// A vertex at a position in pixels.
   Vertex at(float x, float y, const Vec4& color = kRed, float depth = 0) const;
   /// Two triangles.
