@@ -70,6 +70,9 @@ constexpr Operand vec(int64_t first) { return {first, true}; }
 /// The top bit is the prefix's mask kind, and the other three its mask field.
 enum class Mask : uint8_t { none, bit_r3, r3, not_r3, r10, not_r10, r30, not_r30, lt, ge, gt, le, eq, ne, so, ns };
 
+/// The GPR of an integer mask.
+constexpr uint8_t mask_register(Mask mask) { return mask <= Mask::not_r3 ? 3 : mask <= Mask::not_r10 ? 10 : 30; }
+
 enum class Width : uint8_t { w64, w32, w16, w8 };
 constexpr unsigned bits_of(Width width) { return 64u >> static_cast<unsigned>(width); }
 

@@ -77,15 +77,15 @@ TL_POWER(brh,         x(31, 219),    ra_rs_no_rc,     integer,    VALUE(reverse_
 TL_POWER(brw,         x(31, 155),    ra_rs_no_rc,     integer,    VALUE(reverse_bytes_in_each(a, 32)))
 TL_POWER(brd,         x(31, 187),    ra_rs_no_rc,     integer,    VALUE(reverse_bytes_in_each(a, w)))
 TL_POWER(cmpb,        x(31, 508),    ra_rs_rb_bytes,  integer,    VALUE(equal_bytes(a, b)))
-TL_POWER(bpermd,      x(31, 252),    ra_rs_rb_no_rc,  integer,    VALUE(permute_bits(a, b)))
+TL_POWER(bpermd,      x(31, 252),    ra_rs_rb_no_rc,  integer,    VALUE(permute_bits(a, b, w)))
 TL_POWER(pdepd,       x(31, 156),    ra_rs_rb_no_rc,  integer,    VALUE(deposit_bits(a, b)))
 TL_POWER(pextd,       x(31, 188),    ra_rs_rb_no_rc,  integer,    VALUE(extract_bits(a, b)))
 
 // Shifts and rotations.
-TL_POWER(slw,         x(31, 24),     ra_rs_rb,        integer,    VALUE(shift_left(a, b, h)))
-TL_POWER(srw,         x(31, 536),    ra_rs_rb,        integer,    VALUE(shift_right(a, b, h)))
-TL_POWER(sld,         x(31, 27),     ra_rs_rb,        integer,    VALUE(shift_left(a, b, w)))
-TL_POWER(srd,         x(31, 539),    ra_rs_rb,        integer,    VALUE(shift_right(a, b, w)))
+TL_POWER(slw,         x(31, 24),     ra_rs_rb,        integer,    VALUE(shift_left(a, b, h, w)))
+TL_POWER(srw,         x(31, 536),    ra_rs_rb,        integer,    VALUE(shift_right(a, b, h, w)))
+TL_POWER(sld,         x(31, 27),     ra_rs_rb,        integer,    VALUE(shift_left(a, b, w, w)))
+TL_POWER(srd,         x(31, 539),    ra_rs_rb,        integer,    VALUE(shift_right(a, b, w, w)))
 TL_POWER(sraw,        x(31, 792),    ra_rs_rb,        integer,    CARRY(shift_algebraic(e, b, h)))
 TL_POWER(srawi,       x(31, 824),    ra_rs_sh,        integer,    CARRY(shift_algebraic(e, i, h)))
 TL_POWER(srad,        x(31, 794),    ra_rs_rb,        integer,    CARRY(shift_algebraic(e, b, w)))
@@ -102,8 +102,8 @@ TL_POWER(rldcl,       x(30, 8),      ra_rs_rb_mb6,    integer,    VALUE(rotate(a
 TL_POWER(rldcr,       x(30, 9),      ra_rs_rb_mb6,    integer,    VALUE(rotate(a, b, w) & mask(0, i, w)))
 
 // Comparisons, and what reads the condition register.
-TL_POWER(cmp,         x(31, 0),      bf_l_ra_rb,      integer,    VALUE(order_signed(sx(a, i ? w : h), sx(b, i ? w : h))))
-TL_POWER(cmpl,        x(31, 32),     bf_l_ra_rb,      integer,    VALUE(order_unsigned(zx(a, i ? w : h), zx(b, i ? w : h))))
+TL_POWER(cmp,         x(31, 0),      bf_l_ra_rb,      integer,    VALUE(order_signed(a, b, i ? w : h)))
+TL_POWER(cmpl,        x(31, 32),     bf_l_ra_rb,      integer,    VALUE(order_unsigned(a, b, i ? w : h)))
 TL_POWER(cmpi,        d(11),         bf_l_ra_si,      integer,    VALUE(order_signed(sx(a, i ? w : h), j)))
 TL_POWER(cmpli,       d(10),         bf_l_ra_ui,      integer,    VALUE(order_unsigned(zx(a, i ? w : h), j)))
 TL_POWER(isel,        x(31, 15),     rt_ra0_rb_bc,    integer,    VALUE(insert(b, a, -c)))

@@ -16,6 +16,10 @@ struct Region {
   std::byte* bytes = nullptr;
   bool writable = true;
 
+  bool holds(uint64_t first, uint64_t count) const {
+    return first - address < size_bytes && size_bytes - (first - address) >= count;
+  }
+
   /// Host memory, at its own address.
   static Region of(const void* bytes, uint64_t size_bytes, bool writable = true) {
     return {reinterpret_cast<uintptr_t>(bytes), size_bytes, static_cast<std::byte*>(const_cast<void*>(bytes)),
@@ -24,7 +28,7 @@ struct Region {
 };
 
 struct Memory {
-  /// Searched in order. They may change between runs.
+  /// They may change between runs. The first few are the quickest; any that overlap must hold the same bytes.
   std::vector<Region> regions;
   /// If set, is asked about an address in none of the regions. Its answer must hold until the run returns.
   std::function<std::optional<Region>(uint64_t address)> find_other;

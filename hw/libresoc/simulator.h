@@ -39,6 +39,7 @@ struct State {
   bool overflow = false;
   bool summary_overflow = false;
 
+  uint64_t xer() const { return uint64_t{summary_overflow} << 31 | uint64_t{overflow} << 30 | uint64_t{carry} << 29; }
   unsigned vl() const { return svstate >> 50 & 127; }
   unsigned max_vl() const { return svstate >> 57; }
   void set_lengths(uint64_t new_max_vl, uint64_t new_vl) {
@@ -96,7 +97,7 @@ class Observer {
 };
 
 struct RunOptions {
-  /// Both are looked at when a branch is taken.
+  /// Both are looked at after each branch, and at least every 250 instructions.
   uint64_t instruction_budget = ~uint64_t{0};
   const std::atomic<bool>* cancel = nullptr;
   Observer* observer = nullptr;

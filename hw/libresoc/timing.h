@@ -3,10 +3,12 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "hw/libresoc/simulator.h"
 
@@ -29,6 +31,8 @@ struct MachineModel {
   bool skips_masked_elements = false;
   /// For each Pipe. That of `load` comes on top of the cache's, and that of `branch` is what a taken one costs.
   std::array<uint32_t, kPipeCount> latency{1, 3, 20, 1, 4, 14, 24, 1, 1, 2, 20};
+  /// For each Pipe, the cycles before a lane takes its next element.
+  std::array<uint32_t, kPipeCount> interval{1, 1, 8, 1, 1, 4, 4, 1, 1, 1, 20};
   uint32_t line_bytes = 64;
   /// The cache lines that a core can read or write in a cycle.
   uint32_t cache_ports = 1;
@@ -55,7 +59,25 @@ struct Counters {
   uint64_t cache_accesses = 0;
   uint64_t l1_misses = 0;
   uint64_t l2_misses = 0;
+  /// The element operations of each Pipe.
+  std::array<uint64_t, kPipeCount> by_pipe{};
+
+  Counters& operator+=(const Counters& other);
 };
+
+inline constexpr auto kCounters = std::to_array<std::pair<std::string_view, uint64_t Counters::*>>({
+    {"jobs", &Counters::jobs},
+    {"instructions", &Counters::instructions},
+    {"vector_instructions", &Counters::vector_instructions},
+    {"element_operations", &Counters::element_operations},
+    {"masked_off_elements", &Counters::masked_off_elements},
+    {"busy_cycles", &Counters::busy_cycles},
+    {"cache_accesses", &Counters::cache_accesses},
+    {"l1_misses", &Counters::l1_misses},
+    {"l2_misses", &Counters::l2_misses},
+});
+
+std::string_view name_of(Pipe pipe);
 
 /// A whole machine. Thread-safe: one job runs at a time.
 class TimingModel {
@@ -76,6 +98,8 @@ class TimingModel {
   explicit TimingModel(const MachineModel& machine);
   ~TimingModel();
 
+  const MachineModel& machine() const;
+  std::map<std::string, Counters, std::less<>> by_name() const;
   Counters total() const;
   /// When the last core finished.
   uint64_t cycles() const;
