@@ -1,6 +1,7 @@
 // What the `tachylite` command can do. Each throws an Error with a message for the user.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,6 +24,23 @@ struct CompileRequest {
   std::vector<std::string> options;
   Emit emit = Emit::ir;
 };
+
+struct SimulateRequest {
+  std::string target = "libresoc";
+  /// One of these two: assembly or ELF, or JSON Lines. "-" is standard input.
+  std::string file;
+  std::string states;
+  /// The timing model and its report, and where the ELF file goes. Each may be empty.
+  std::string timing;
+  std::string report;
+  std::string output;
+  uint64_t budget = 1'000'000'000;
+  bool trace = false;
+  bool lists = false;
+};
+
+/// Returns the exit status.
+int simulate(const SimulateRequest& request);
 
 void compile(const CompileRequest& request);
 std::string list_passes();

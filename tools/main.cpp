@@ -65,6 +65,28 @@ void add_run(CLI::App& app, const std::vector<std::string>& program) {
   });
 }
 
+void add_sim(CLI::App& app) {
+  const auto given = std::make_shared<SimulateRequest>();
+  CLI::App& command = *app.add_subcommand("sim", "Runs machine code in a simulator");
+  CLI::Option* file = command.add_option("FILE", given->file, "Assembly or an ELF file; - is standard input");
+  command.add_option("--target", given->target, "The machine")->capture_default_str();
+  command.add_flag("--trace", given->trace, "Prints each instruction and what it changed");
+  command.add_option("--states", given->states, "Runs each program of a JSON Lines file, and prints its final state")
+      ->excludes(file);
+  command.add_option("--budget", given->budget, "The instructions that a program may take")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
+  CLI::Option* timing =
+      command.add_option("--timing", given->timing, "Counts cycles on a machine: a JSON file, or `default`");
+  command.add_option("--report", given->report, "Where those counts go, in place of standard error")->needs(timing);
+  command.add_flag("--list", given->lists, "Prints the disassembly, and runs nothing")->needs(file);
+  command.add_option("-o,--output", given->output, "Writes an ELF file, and runs nothing")->needs(file);
+  command.callback([given] {
+    if (given->file.empty() && given->states.empty()) throw CLI::RequiredError("FILE or --states");
+    throw CLI::RuntimeError(simulate(*given));
+  });
+}
+
 int run(int argc, char** argv) {
   // CLI11 reads lists in brackets, so it is not shown a program's own arguments.
   char** const end = argv + argc;
@@ -75,6 +97,7 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", "tachylite " TACHYLITE_VERSION);
   app.require_subcommand(0, 1);
   add_compile(app);
+  add_sim(app);
   add_run(app, std::vector<std::string>(mark != end ? mark + 1 : end, end));
   app.add_subcommand("info", "Shows the driver, its targets, the CPU and the settings")->callback([] {
     fmt::print("{}", describe_installation());

@@ -107,8 +107,9 @@ Object load_object(const std::string& path) {
 
 int run_object(const SimulateRequest& request, Object& object) {
   std::vector<std::byte> stack(kStackBytes);
-  Memory memory{{{kStackEnd - kStackBytes, kStackBytes, stack.data()},
-                 {object.code_address, object.code.size() * 4, reinterpret_cast<std::byte*>(object.code.data()), false}}};
+  Memory memory{
+      {{kStackEnd - kStackBytes, kStackBytes, stack.data()},
+       {object.code_address, object.code.size() * 4, reinterpret_cast<std::byte*>(object.code.data()), false}}};
   for (Segment& segment : object.data) {
     memory.regions.push_back(
         {segment.address, segment.bytes.size(), reinterpret_cast<std::byte*>(segment.bytes.data()), segment.writable});
@@ -117,7 +118,8 @@ int run_object(const SimulateRequest& request, Object& object) {
   state.gpr[1] = kStackEnd - kFirstFrameBytes;
 
   Session session(request, stdout);
-  const std::optional<int> status = session.run(request.file, Program(object.code, object.code_address), state, memory, true);
+  const std::optional<int> status =
+      session.run(request.file, Program(object.code, object.code_address), state, memory, true);
   if (!status) {
     std::erase_if(object.data, [](const Segment& segment) { return !segment.writable; });
     fmt::print("{}\n", describe_state(state, object.data));
@@ -128,14 +130,16 @@ int run_object(const SimulateRequest& request, Object& object) {
 
 int run_states(const SimulateRequest& request) {
   Session session(request, stderr);
-  const bool all_ran = run_state_lines(request.states, [&](const std::string& name, const Program& program, State& state,
-                                                           const Memory& memory) { session.run(name, program, state, memory, false); });
+  const bool all_ran =
+      run_state_lines(request.states, [&](const std::string& name, const Program& program, State& state,
+                                          const Memory& memory) { session.run(name, program, state, memory, false); });
   session.report_timing();
   return all_ran ? 0 : 1;
 }
 
 int run_request(const SimulateRequest& request) {
-  if (request.target != "libresoc") fail("there is no simulator for \"{}\"; the simulated targets are libresoc", request.target);
+  if (request.target != "libresoc")
+    fail("there is no simulator for \"{}\"; the simulated targets are libresoc", request.target);
   for (const std::string& output : {request.output, request.report}) {
     for (const std::string& input : {request.file, request.states, request.timing}) {
       std::error_code ignored;

@@ -110,7 +110,8 @@ void read_memory(const Json& json, SparseMemory& memory) {
     const std::string what = "each byte of mem " + key;
     const std::string_view digits = text_of(value, "mem " + key);
     if (digits.size() % 2 != 0) fail("{} must have two digits", what);
-    for (size_t at = 0; at < digits.size(); at += 2) segment.bytes.push_back(parse_number(digits.substr(at, 2), 16, 0xff, what));
+    for (size_t at = 0; at < digits.size(); at += 2)
+      segment.bytes.push_back(parse_number(digits.substr(at, 2), 16, 0xff, what));
     memory.add(segment);
   }
 }
@@ -204,7 +205,9 @@ void run_line(const std::string& line, const RunProgram& run, Json& result) {
 
 }  // namespace
 
-std::string describe_state(const State& state, std::span<const Segment> memory) { return to_json(state, memory).dump(); }
+std::string describe_state(const State& state, std::span<const Segment> memory) {
+  return to_json(state, memory).dump();
+}
 
 bool run_state_lines(const std::string& path, const RunProgram& run) {
   // Standard input is read a line at a time, so that another program can wait for each answer.

@@ -94,7 +94,8 @@ class Assembler {
     if (name[0] >= '0' && name[0] <= '9') {
       key.pop_back();
       const auto count = local_counts_.find(key);
-      key = fmt::format("{}:{}", key, (count != local_counts_.end() ? count->second : 0) + (name.back() == 'f' ? 1 : 0));
+      key =
+          fmt::format("{}:{}", key, (count != local_counts_.end() ? count->second : 0) + (name.back() == 'f' ? 1 : 0));
     }
     const auto found = symbols_.find(key);
     if (found == symbols_.end()) fail("{} is not defined{}", name, is_final_ ? "" : " yet");
@@ -175,7 +176,7 @@ class Assembler {
 
   void align(uint64_t alignment) {
     if (!std::has_single_bit(alignment)) fail("{} is not a power of two", alignment);
-    while (here() % alignment != 0) section_ == &text_ && here() % 4 == 0 ? append(&kNop, 4) : append(nullptr, 1);
+    while (here() % alignment != 0) section_ == &text_&& here() % 4 == 0 ? append(&kNop, 4) : append(nullptr, 1);
   }
 
   template <typename Float>
@@ -189,7 +190,8 @@ class Assembler {
   void append_data(std::string_view directive, Operands operands) {
     const bool is_string = directive == ".ascii" || directive == ".asciz" || directive == ".string";
     const unsigned size = integer_bytes(directive);
-    if (size == 0 && !is_string && directive != ".float" && directive != ".double") fail("there is no directive {}", directive);
+    if (size == 0 && !is_string && directive != ".float" && directive != ".double")
+      fail("there is no directive {}", directive);
     for (const std::string_view operand : operands) {
       if (is_string) {
         const std::string bytes = unquote(operand);

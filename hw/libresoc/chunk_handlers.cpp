@@ -18,6 +18,8 @@ struct Chunks {
 
 }  // namespace
 
-Handler chunk_handler(const Detail& detail) { return choose<Chunks>(detail.instruction->opcode, vector_sources(detail)); }
+Handler chunk_handler(const Detail& detail) {
+  return choose<Chunks>(detail.instruction->opcode, vector_sources(detail));
+}
 
 }  // namespace tachylite::libresoc

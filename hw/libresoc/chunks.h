@@ -125,7 +125,8 @@ template <typename M, typename T, unsigned kVectors>
 TL_HANDLER const Op* run_chunks(State& state, const Op* op, Context& context) {
   if (needs_general_code(op, context)) return run_generally(state, op, context);
   constexpr meanings::Shape kShape = M::kShape;
-  constexpr bool kMayDoubt = M::kKind == Kind::single_float || M::kKind == Kind::double_float || M::kOpcode == Opcode::fminmax;
+  constexpr bool kMayDoubt =
+      M::kKind == Kind::single_float || M::kKind == Kind::double_float || M::kOpcode == Opcode::fminmax;
   const Source<T, kShape.sources[0], (kVectors & 1) != 0> a(state, op->s[0]);
   const Source<T, kShape.sources[1], (kVectors & 2) != 0> b(state, op->s[1]);
   const Source<T, kShape.sources[2], (kVectors & 4) != 0> c(state, op->s[2]);

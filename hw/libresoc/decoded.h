@@ -17,7 +17,8 @@
 namespace tachylite::libresoc {
 
 // Where SVSTATE keeps its fields, counted from the low end.
-inline constexpr unsigned kSourceStepAt = 43, kDestinationStepAt = 36, kDestinationSubstepAt = 34, kSourceSubstepAt = 32;
+inline constexpr unsigned kSourceStepAt = 43, kDestinationStepAt = 36, kDestinationSubstepAt = 34,
+                          kSourceSubstepAt = 32;
 inline constexpr uint64_t kSteps = low_bits(18) << 32;
 inline constexpr uint64_t kRemapEnables = uint64_t{31} << 17;
 inline constexpr uint64_t kPack = 1 << 10, kUnpack = 1 << 9, kVerticalFirst = 1;

@@ -27,9 +27,9 @@ bool needs_raw_words(const Instruction& instruction, std::span<const uint32_t> w
 
 std::string to_text(const Instruction& instruction) {
   const Form& form = instruction.form();
-  std::string text = fmt::format("{}{}{}{}{}", instruction.prefix ? "sv." : "", info(instruction.opcode).name,
-                                 instruction.overflow ? "o" : "", instruction.link ? "l" : "",
-                                 instruction.records() ? "." : "");
+  std::string text =
+      fmt::format("{}{}{}{}{}", instruction.prefix ? "sv." : "", info(instruction.opcode).name,
+                  instruction.overflow ? "o" : "", instruction.link ? "l" : "", instruction.records() ? "." : "");
   if (instruction.prefix) text += specifiers_of(*instruction.prefix);
   for (unsigned n = 0; n < form.operand_count; ++n) {
     const std::string operand = operand_text(form.operands[n], instruction.operands[n]);

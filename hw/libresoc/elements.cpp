@@ -117,8 +117,9 @@ class Loop {
   void start(unsigned first) {
     const uint64_t svstate = state_.svstate;
     const auto cursor = [&](unsigned step_at, unsigned substep_at, Mask mask, bool zeroes, uint64_t order) {
-      return Cursor{static_cast<unsigned>(svstate >> step_at & 127) + first, static_cast<unsigned>(svstate >> substep_at & 3),
-                    enabled_elements(state_, detail_, context_, mask), zeroes, (svstate & order) != 0};
+      return Cursor{static_cast<unsigned>(svstate >> step_at & 127) + first,
+                    static_cast<unsigned>(svstate >> substep_at & 3), enabled_elements(state_, detail_, context_, mask),
+                    zeroes, (svstate & order) != 0};
     };
     // With single predication the two sides go in step, so the source follows the destination's zeroing.
     source_ = cursor(kSourceStepAt, kSourceSubstepAt, prefix_.source_mask.value_or(prefix_.mask),
@@ -153,7 +154,8 @@ class Loop {
 
   void run_horizontally() {
     // A store has no destination register, so any vector operand makes it loop.
-    const bool loops = prefix_.reduce || (is_store() || prefix_.fail_first ? has_vector() : detail_.destination.is_vector);
+    const bool loops =
+        prefix_.reduce || (is_store() || prefix_.fail_first ? has_vector() : detail_.destination.is_vector);
     while (skip_ahead(source_) && skip_ahead(destination_) && run_element()) {
       if (!loops && destination_.substep + 1 == prefix_.group_size) break;
       advance(source_);
@@ -273,7 +275,8 @@ class Loop {
 
   Element inputs() const {
     const File file = detail_.destination.file;
-    Element e{.i = detail_.immediates[0], .j = detail_.immediates[1], .k = detail_.immediates[2], .carry = state_.carry};
+    Element e{
+        .i = detail_.immediates[0], .j = detail_.immediates[1], .k = detail_.immediates[2], .carry = state_.carry};
     // A CR field has no width of its own.
     e.width = file == File::gpr || file == File::fpr ? std::max(source_bits_, destination_bits_) : source_bits_;
     if (!is_enabled(source_)) return e;
@@ -324,7 +327,8 @@ class Loop {
       case File::cr_bit: return (result & 1) * kEq;
       case File::fpr: return instruction_.record ? state_.fpscr >> 28 & 15 : order_float(result, 0);
       default:
-        if (instruction_.opcode == Opcode::minmax) return order_unsigned(rank(e.a, e.i, e.width), rank(e.b, e.i, e.width));
+        if (instruction_.opcode == Opcode::minmax)
+          return order_unsigned(rank(e.a, e.i, e.width), rank(e.b, e.i, e.width));
         return order_signed(result, 0, e.width);
     }
   }
@@ -421,7 +425,8 @@ class Loop {
     std::byte* bytes = context_.reach(detail_, address, size, stores);
     if (kind_ == Kind::reserve || kind_ == Kind::conditional) {
       if (bytes == nullptr) return false;
-      if ((address | address_of(bytes)) % size != 0) fault(fmt::format("a reservation at {:#x} is not aligned", address));
+      if ((address | address_of(bytes)) % size != 0)
+        fault(fmt::format("a reservation at {:#x} is not aligned", address));
       if (!access_atomically(bytes, address, value)) return true;
     } else if (bytes != nullptr) {
       stores ? std::memcpy(bytes, &value, size) : std::memcpy(&value, bytes, size);

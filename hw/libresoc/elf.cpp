@@ -75,12 +75,13 @@ class Writer {
       });
       const auto index = static_cast<uint16_t>(section != sections_.end() ? section - sections_.begin() : SHN_ABS);
       const int type = symbol.size_bytes == 0 ? STT_NOTYPE : index == 1 ? STT_FUNC : STT_OBJECT;
-      symbols.push_back({add_name(symbol.name), static_cast<uint8_t>(ELF64_ST_INFO(STB_GLOBAL, type)), STV_DEFAULT, index,
-                         symbol.address, symbol.size_bytes});
+      symbols.push_back({add_name(symbol.name), static_cast<uint8_t>(ELF64_ST_INFO(STB_GLOBAL, type)), STV_DEFAULT,
+                         index, symbol.address, symbol.size_bytes});
     }
     const auto table = std::as_bytes(std::span(symbols));
     const auto names_index = static_cast<uint32_t>(sections_.size() + 1);
-    sections_.push_back({add_name(".symtab"), SHT_SYMTAB, 0, 0, append(table), table.size(), names_index, 1, 8, sizeof(Elf64_Sym)});
+    sections_.push_back(
+        {add_name(".symtab"), SHT_SYMTAB, 0, 0, append(table), table.size(), names_index, 1, 8, sizeof(Elf64_Sym)});
     const uint32_t name = add_name(".strtab");
     sections_.push_back({name, SHT_STRTAB, 0, 0, append(std::as_bytes(std::span(names_))), names_.size(), 0, 0, 1, 0});
   }
@@ -100,7 +101,8 @@ class Reader {
   Object read() {
     if (!is_elf(bytes_)) fail("it is not an ELF file");
     header_ = table<Elf64_Ehdr>(0, 1)[0];
-    if (header_.e_ident[EI_CLASS] != ELFCLASS64 || header_.e_ident[EI_DATA] != ELFDATA2LSB || header_.e_machine != EM_PPC64) {
+    if (header_.e_ident[EI_CLASS] != ELFCLASS64 || header_.e_ident[EI_DATA] != ELFDATA2LSB ||
+        header_.e_machine != EM_PPC64) {
       fail("the ELF file is not for 64-bit little-endian Power");
     }
     sections_ = table<Elf64_Shdr>(header_.e_shoff, header_.e_shnum);
@@ -126,8 +128,10 @@ class Reader {
     return entries;
   }
 
-  void load(uint64_t address, uint64_t offset, uint64_t file_bytes, uint64_t memory_bytes, bool is_code, bool writable) {
-    if (memory_bytes > kMostMemoryBytes - loaded_bytes_) fail("the ELF file needs over {} bytes of memory", kMostMemoryBytes);
+  void load(uint64_t address, uint64_t offset, uint64_t file_bytes, uint64_t memory_bytes, bool is_code,
+            bool writable) {
+    if (memory_bytes > kMostMemoryBytes - loaded_bytes_)
+      fail("the ELF file needs over {} bytes of memory", kMostMemoryBytes);
     loaded_bytes_ += memory_bytes;
     if (is_code) {
       if (has_code_) fail("the ELF file has its code in more than one place");
@@ -188,7 +192,9 @@ class Reader {
 
 std::vector<uint8_t> write_elf(const Object& object) { return Writer(object).write(); }
 
-bool is_elf(std::span<const uint8_t> bytes) { return bytes.size() >= SELFMAG && std::memcmp(bytes.data(), ELFMAG, SELFMAG) == 0; }
+bool is_elf(std::span<const uint8_t> bytes) {
+  return bytes.size() >= SELFMAG && std::memcmp(bytes.data(), ELFMAG, SELFMAG) == 0;
+}
 
 Object read_elf(std::span<const uint8_t> bytes) { return Reader(bytes).read(); }
 

@@ -58,7 +58,9 @@ class Parser {
   }
 
  private:
-  static Value half(uint64_t number, unsigned shift) { return {static_cast<int64_t>(number >> shift & 0xffff), 0, true}; }
+  static Value half(uint64_t number, unsigned shift) {
+    return {static_cast<int64_t>(number >> shift & 0xffff), 0, true};
+  }
 
   [[noreturn]] void refuse() const {
     if (trim(whole_).empty()) fail("an operand is empty");
@@ -75,8 +77,9 @@ class Parser {
   Value binary(int precedence, int depth) {
     Value left = unary(depth);
     while (true) {
-      const auto* found = std::ranges::find_if(
-          kOperators, [&](const Operator& candidate) { return candidate.precedence >= precedence && accept(candidate.sign); });
+      const auto* found = std::ranges::find_if(kOperators, [&](const Operator& candidate) {
+        return candidate.precedence >= precedence && accept(candidate.sign);
+      });
       if (found == kOperators.end()) return left;
       left = combine(found->sign[0], left, binary(found->precedence + 1, depth));
     }
@@ -105,7 +108,8 @@ class Parser {
     const char letter = word.size() > 2 && word[0] == '0' ? static_cast<char>(word[1] | 0x20) : '\0';
     const int base = letter == 'x' ? 16 : letter == 'b' ? 2 : word[0] == '0' ? 8 : 10;
     uint64_t value = 0;
-    const auto [end, error] = std::from_chars(word.begin() + (base == 16 || base == 2 ? 2 : 0), word.end(), value, base);
+    const auto [end, error] =
+        std::from_chars(word.begin() + (base == 16 || base == 2 ? 2 : 0), word.end(), value, base);
     if (error != std::errc{} || end != word.end()) fail("\"{}\" is not a number of up to 64 bits", word);
     return {static_cast<int64_t>(value)};
   }

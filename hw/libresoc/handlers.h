@@ -34,8 +34,9 @@ Handler choose(Opcode opcode, Arguments... arguments) {
 }
 
 template <unsigned kBytes>
-using Unsigned = std::conditional_t<kBytes == 1, uint8_t,
-                                    std::conditional_t<kBytes == 2, uint16_t, std::conditional_t<kBytes == 4, uint32_t, uint64_t>>>;
+using Unsigned =
+    std::conditional_t<kBytes == 1, uint8_t,
+                       std::conditional_t<kBytes == 2, uint16_t, std::conditional_t<kBytes == 4, uint32_t, uint64_t>>>;
 
 template <typename T>
 TL_INLINE T load(const void* bytes) {
@@ -73,7 +74,8 @@ TL_INLINE uint64_t read_element(State& state, File file, unsigned number, unsign
 template <typename T = uint64_t>
 TL_INLINE void write_element(State& state, File file, unsigned number, unsigned n, uint64_t value) {
   uint8_t* bytes = bytes_of(state, file, number);
-  if (file == File::cr_bit) value = meanings::insert(bytes[n], value << shift_of_bit(number), 1u << shift_of_bit(number));
+  if (file == File::cr_bit)
+    value = meanings::insert(bytes[n], value << shift_of_bit(number), 1u << shift_of_bit(number));
   if (is_cr(file)) {
     bytes[n] = value;
   } else {
@@ -98,7 +100,8 @@ TL_INLINE uint64_t start_vector(const State& state, const Op* op, Context& conte
 
 /// Which of an instruction's sources are vectors: bit n for source n.
 inline unsigned vector_sources(const Detail& detail) {
-  return (detail.sources[0].is_vector ? 1 : 0) | (detail.sources[1].is_vector ? 2 : 0) | (detail.sources[2].is_vector ? 4 : 0);
+  return (detail.sources[0].is_vector ? 1 : 0) | (detail.sources[1].is_vector ? 2 : 0) |
+         (detail.sources[2].is_vector ? 4 : 0);
 }
 
 /// Vector arithmetic, an element at a time, on elements of type T from `first` on. It counts nothing.

@@ -24,7 +24,8 @@ constexpr std::string_view without_underscore(std::string_view name) {
 }
 
 constexpr OpcodeInfo kOpcodes[] = {
-#define TL_POWER(name, bits, form, pipe, meaning) {Opcode::name, without_underscore(#name), bits, &forms::form, Pipe::pipe},
+#define TL_POWER(name, bits, form, pipe, meaning) \
+  {Opcode::name, without_underscore(#name), bits, &forms::form, Pipe::pipe},
 #include "hw/libresoc/instructions.inc"
 #undef TL_POWER
 };
@@ -98,7 +99,8 @@ Split split(const Field& field, Operand operand) {
   const uint32_t number = is_bit ? value >> 2 : value;
   const uint32_t count = is_cr(field) ? 8 : 32;
   const uint32_t start = is_cr(field) ? number / 4 : number;
-  const Split parts = operand.is_vector ? Split{start / 4 % count, 4 | start % 4} : Split{number % count, number / count % 4};
+  const Split parts =
+      operand.is_vector ? Split{start / 4 % count, 4 | start % 4} : Split{number % count, number / count % 4};
   return {is_bit ? parts.field << 2 | (value & 3) : parts.field, parts.slot};
 }
 

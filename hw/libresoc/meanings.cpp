@@ -12,7 +12,8 @@ uint64_t apply(Element& e) {
 }
 
 constexpr Meaning kMeanings[] = {
-#define TL_POWER(name, bits, form, pipe, meaning) {Of<Opcode::name>::kKind, Of<Opcode::name>::kSize, apply<Of<Opcode::name>>},
+#define TL_POWER(name, bits, form, pipe, meaning) \
+  {Of<Opcode::name>::kKind, Of<Opcode::name>::kSize, apply<Of<Opcode::name>>},
 #include "hw/libresoc/instructions.inc"
 #undef TL_POWER
 };
@@ -131,8 +132,8 @@ double cos_pi(double x) {
 }
 
 double positive_power(double x, double y) {
-  const bool is_undefined = x < 0 || std::isnan(x) || std::isnan(y) || (y == 0 && (x == 0 || std::isinf(x))) ||
-                            (x == 1 && std::isinf(y));
+  const bool is_undefined =
+      x < 0 || std::isnan(x) || std::isnan(y) || (y == 0 && (x == 0 || std::isinf(x))) || (x == 1 && std::isinf(y));
   return is_undefined ? std::numeric_limits<double>::quiet_NaN() : std::pow(std::abs(x), y);
 }
 

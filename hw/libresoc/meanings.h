@@ -26,7 +26,18 @@ struct Element {
   bool overflow = false;
 };
 
-enum class Kind : uint8_t { value, carry, chain, single_float, double_float, load, store, reserve, conditional, control };
+enum class Kind : uint8_t {
+  value,
+  carry,
+  chain,
+  single_float,
+  double_float,
+  load,
+  store,
+  reserve,
+  conditional,
+  control
+};
 
 struct Meaning {
   Kind kind;
@@ -177,7 +188,8 @@ TL_INLINE uint64_t word_mask(uint64_t first, uint64_t last, unsigned w) { return
 /// Compares the low `bits` bits.
 TL_INLINE uint64_t order_signed(uint64_t a, uint64_t b, unsigned bits = 64) {
   const auto left = static_cast<int64_t>(a << (64 - bits)), right = static_cast<int64_t>(b << (64 - bits));
-  return kEq + (-static_cast<uint64_t>(left < right) & (kLt - kEq)) + (-static_cast<uint64_t>(left > right) & (kGt - kEq));
+  return kEq + (-static_cast<uint64_t>(left < right) & (kLt - kEq)) +
+         (-static_cast<uint64_t>(left > right) & (kGt - kEq));
 }
 TL_INLINE uint64_t order_unsigned(uint64_t a, uint64_t b, unsigned bits = 64) {
   const uint64_t top = uint64_t{1} << (bits - 1);
@@ -293,20 +305,20 @@ struct Of;
     [[maybe_unused]] const unsigned w = e.width, h = w / 2;                               \
     return expression;                                                                    \
   }
-#define TL_FLOAT_MEANING(kind, expression)                                   \
-  static constexpr Kind kKind = Kind::kind;                                  \
-  static constexpr uint8_t kSize = 0;                                        \
-  /* Right, but for which NaN it gives. */                                   \
-  TL_INLINE static uint64_t number(const Element& e, Precision p) {          \
+#define TL_FLOAT_MEANING(kind, expression)                                     \
+  static constexpr Kind kKind = Kind::kind;                                    \
+  static constexpr uint8_t kSize = 0;                                          \
+  /* Right, but for which NaN it gives. */                                     \
+  TL_INLINE static uint64_t number(const Element& e, Precision p) {            \
     [[maybe_unused]] const double x = real(e.a), y = real(e.b), z = real(e.c); \
-    [[maybe_unused]] const uint64_t b = e.b;                                 \
-    [[maybe_unused]] const unsigned w = e.width;                             \
-    return raw(round_to(p, expression));                                     \
-  }                                                                          \
-  TL_INLINE static uint64_t apply(Element& e) {                              \
-    const Precision p = precision_of(kKind, e.width);                        \
-    const uint64_t result = number(e, p);                                    \
-    return is_nan(result) ? nan_result(kShape, e, p) : result;               \
+    [[maybe_unused]] const uint64_t b = e.b;                                   \
+    [[maybe_unused]] const unsigned w = e.width;                               \
+    return raw(round_to(p, expression));                                       \
+  }                                                                            \
+  TL_INLINE static uint64_t apply(Element& e) {                                \
+    const Precision p = precision_of(kKind, e.width);                          \
+    const uint64_t result = number(e, p);                                      \
+    return is_nan(result) ? nan_result(kShape, e, p) : result;                 \
   }
 #define VALUE(expression) TL_MEANING(value, 0, expression)
 #define CARRY(expression) TL_MEANING(carry, 0, expression)

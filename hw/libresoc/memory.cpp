@@ -31,9 +31,10 @@ std::optional<Region> Memory::find(uint64_t address) const {
 }
 
 bool Memory::read(uint64_t address, void* bytes, uint64_t size_bytes) const {
-  return for_each_piece(*this, address, size_bytes, false, [&](const std::byte* piece, uint64_t offset, uint64_t count) {
-    std::memcpy(static_cast<std::byte*>(bytes) + offset, piece, count);
-  });
+  return for_each_piece(*this, address, size_bytes, false,
+                        [&](const std::byte* piece, uint64_t offset, uint64_t count) {
+                          std::memcpy(static_cast<std::byte*>(bytes) + offset, piece, count);
+                        });
 }
 
 bool Memory::write(uint64_t address, const void* bytes, uint64_t size_bytes) const {

@@ -28,9 +28,18 @@ struct Alias {
 using Aliases = std::map<std::string, Alias, std::less<>>;
 
 void add_branch_aliases(Aliases& aliases) {
-  constexpr auto kTests = std::to_array<std::tuple<std::string_view, int, int>>(
-      {{"lt", 12, 0}, {"gt", 12, 1}, {"eq", 12, 2}, {"so", 12, 3}, {"un", 12, 3}, {"ge", 4, 0}, {"nl", 4, 0},
-       {"le", 4, 1}, {"ng", 4, 1}, {"ne", 4, 2}, {"ns", 4, 3}, {"nu", 4, 3}});
+  constexpr auto kTests = std::to_array<std::tuple<std::string_view, int, int>>({{"lt", 12, 0},
+                                                                                 {"gt", 12, 1},
+                                                                                 {"eq", 12, 2},
+                                                                                 {"so", 12, 3},
+                                                                                 {"un", 12, 3},
+                                                                                 {"ge", 4, 0},
+                                                                                 {"nl", 4, 0},
+                                                                                 {"le", 4, 1},
+                                                                                 {"ng", 4, 1},
+                                                                                 {"ne", 4, 2},
+                                                                                 {"ns", 4, 3},
+                                                                                 {"nu", 4, 3}});
   const auto add = [&](std::string_view test, const std::string& operands, unsigned count, bool has_field) {
     for (const bool link : {false, true}) {
       const char* suffix = link ? "l" : "";
@@ -160,9 +169,11 @@ void split_displacement(std::vector<std::string>& operands) {
 std::optional<std::pair<int64_t, File>> register_named(std::string name) {
   for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c | 0x20) : c;
   constexpr auto kBits = std::to_array<std::string_view>({"lt", "gt", "eq", "so"});
-  if (const auto* bit = std::ranges::find(kBits, name); bit != kBits.end()) return {{bit - kBits.begin(), File::cr_bit}};
+  if (const auto* bit = std::ranges::find(kBits, name); bit != kBits.end())
+    return {{bit - kBits.begin(), File::cr_bit}};
   if (name == "sp") return {{1, File::gpr}};
-  for (const auto& [letters, file] : {std::pair{std::string_view("r"), File::gpr}, {"f", File::fpr}, {"cr", File::cr_field}}) {
+  for (const auto& [letters, file] :
+       {std::pair{std::string_view("r"), File::gpr}, {"f", File::fpr}, {"cr", File::cr_field}}) {
     if (!name.starts_with(letters)) continue;
     uint32_t number = 0;
     const auto [end, error] = std::from_chars(name.data() + letters.size(), name.data() + name.size(), number);
@@ -171,7 +182,8 @@ std::optional<std::pair<int64_t, File>> register_named(std::string name) {
   return std::nullopt;
 }
 
-Operand parse_operand(const Field& field, std::string_view text, std::optional<uint64_t> origin, const LookUp& look_up) {
+Operand parse_operand(const Field& field, std::string_view text, std::optional<uint64_t> origin,
+                      const LookUp& look_up) {
   const bool is_vector = text.starts_with('*');
   const Value value = evaluate(text.substr(is_vector ? 1 : 0), [&](std::string_view name) {
     const auto named = field.is_register() ? register_named(std::string(name)) : std::nullopt;
@@ -220,13 +232,15 @@ Instruction parse_instruction(std::string_view mnemonic, std::span<const std::st
   if (last_is_optional && operands.size() + 1 == form.operand_count) operands.emplace_back("0");
   if (operands.size() != form.operand_count) {
     std::string names;
-    for (unsigned n = 0; n < form.operand_count; ++n) names += fmt::format("{}{}", n == 0 ? ": " : ",", form.operands[n].name);
+    for (unsigned n = 0; n < form.operand_count; ++n)
+      names += fmt::format("{}{}", n == 0 ? ": " : ",", form.operands[n].name);
     fail("{} takes {} operands, not {}{}", whole_name, form.operand_count, operands.size(), names);
   }
   for (unsigned n = 0; n < form.operand_count; ++n) {
     const Field& field = form.operands[n];
     const bool is_target = form.mode_class == ModeClass::branch && field.coding == Coding::words;
-    instruction->operands[n] = parse_operand(field, operands[n], is_target ? std::optional(address) : std::nullopt, look_up);
+    instruction->operands[n] =
+        parse_operand(field, operands[n], is_target ? std::optional(address) : std::nullopt, look_up);
   }
   return *instruction;
 }

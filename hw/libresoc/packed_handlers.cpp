@@ -7,9 +7,9 @@ namespace {
 using enum Opcode;
 
 /// Those that work on a whole element, as a program with packed elements wants.
-constexpr std::array kPacked = {addi,  addis, add,  subf, neg,  mulli,  mulld,  maddld, minmax, ori,  oris,  xori,
-                                xoris, and_,  or_,  xor_, nor,  andc,   sld,    srd,    srad,   sradi, rldicl, rldicr,
-                                fadd,  fsub,  fmul, fdiv, fsqrt, fmadd, fmsub, fnmadd, fnmsub};
+constexpr std::array kPacked = {addi,   addis,  add,  subf, neg,  mulli, mulld, maddld, minmax, ori,    oris,
+                                xori,   xoris,  and_, or_,  xor_, nor,   andc,  sld,    srd,    srad,   sradi,
+                                rldicl, rldicr, fadd, fsub, fmul, fdiv,  fsqrt, fmadd,  fmsub,  fnmadd, fnmsub};
 
 template <typename M>
 struct Packed {

@@ -32,7 +32,8 @@ TL_HANDLER const Op* run_transfer(State& state, const Op* op, Context& context) 
   using Bits = Unsigned<M::kSize>;
   const uint64_t address = state.gpr[op->s[0]] + (kIsIndexed ? state.gpr[op->s[1]] : op->i);
   const Region& region = hinted_region(op, context);
-  if (needs_general_code(op, context) || !region.holds(address, M::kSize) || (M::kKind == Kind::store && !region.writable)) {
+  if (needs_general_code(op, context) || !region.holds(address, M::kSize) ||
+      (M::kKind == Kind::store && !region.writable)) {
     return run_generally(state, op, context);
   }
   std::byte* bytes = region.bytes + (address - region.address);

@@ -53,7 +53,10 @@ std::span<uint64_t> registers_of(Core& core, File file, Operand operand, unsigne
   const bool is_cr = file == File::cr_field || file == File::cr_bit;
   const unsigned first = file == File::cr_bit ? operand.value / 4 : operand.value;
   const unsigned count = !operand.is_vector ? 1 : is_cr ? items : divide_rounding_up(items * bits, 64);
-  return std::span(core.ready[is_cr ? 2 : file == File::fpr ? 1 : 0]).subspan(first, std::min(count, kRegisterCount - first));
+  return std::span(core.ready[is_cr               ? 2
+                              : file == File::fpr ? 1
+                                                  : 0])
+      .subspan(first, std::min(count, kRegisterCount - first));
 }
 
 }  // namespace
@@ -104,7 +107,8 @@ struct TimingModel::Machine {
     uint64_t cycle = 0;
     const auto wait_for = [&](File file, Operand operand) {
       const auto ready = registers_of(*core, file, operand, step.element_slots, bits_of(prefix.source_width));
-      for (size_t n = 0; n < ready.size(); ++n) cycle = std::max(cycle, ready[n] - std::min(ready[n], n * duration / ready.size()));
+      for (size_t n = 0; n < ready.size(); ++n)
+        cycle = std::max(cycle, ready[n] - std::min(ready[n], n * duration / ready.size()));
     };
     for (unsigned n = 0; n < form.operand_count; ++n) {
       const Field& field = form.operands[n];
@@ -131,7 +135,8 @@ struct TimingModel::Machine {
     for (unsigned n = 0; n < form.operand_count; ++n) {
       if (form.operands[n].is_written()) write(form.operands[n].file, instruction.operands[n]);
     }
-    if (instruction.records()) write(File::cr_field, instruction.operands[0].is_vector ? vec(Conventions{}.cr_result_base) : 0);
+    if (instruction.records())
+      write(File::cr_field, instruction.operands[0].is_vector ? vec(Conventions{}.cr_result_base) : 0);
   }
 
   void retire(const Step& step, const State& state) {
@@ -141,7 +146,8 @@ struct TimingModel::Machine {
     const bool is_vector = std::ranges::any_of(instruction.operands, &Operand::is_vector);
     const bool is_masked = is_vector && (instruction.prefix->mask != Mask::none || instruction.prefix->source_mask);
     // A scalar destination ends the loop, so that the rest of VL was never on offer.
-    const bool loops = is_vector && (instruction.operands[0].is_vector || instruction.prefix->reduce || pipe == Pipe::store);
+    const bool loops =
+        is_vector && (instruction.operands[0].is_vector || instruction.prefix->reduce || pipe == Pipe::store);
     const uint32_t masked_off = is_masked && loops ? step.element_slots - step.elements : 0;
     ++counters->instructions;
     counters->vector_instructions += is_vector ? 1 : 0;
@@ -149,13 +155,16 @@ struct TimingModel::Machine {
     counters->by_pipe[index] += step.elements;
     counters->masked_off_elements += masked_off;
 
-    const unsigned bits = is_vector ? bits_of(std::min(instruction.prefix->source_width, instruction.prefix->destination_width)) : 64;
+    const unsigned bits =
+        is_vector ? bits_of(std::min(instruction.prefix->source_width, instruction.prefix->destination_width)) : 64;
     const uint64_t elements = step.elements + (model.skips_masked_elements ? 0 : masked_off);
-    const uint64_t beats = std::max<uint64_t>(divide_rounding_up(divide_rounding_up(elements * bits, 64), model.lanes), 1);
+    const uint64_t beats =
+        std::max<uint64_t>(divide_rounding_up(divide_rounding_up(elements * bits, 64), model.lanes), 1);
     // Each element of a reduction waits for the one before it.
-    const uint64_t duration = is_vector && instruction.prefix->reduce
-                                  ? std::max<uint64_t>(elements, 1) * std::max(model.latency[index], model.interval[index])
-                                  : beats * model.interval[index];
+    const uint64_t duration =
+        is_vector && instruction.prefix->reduce
+            ? std::max<uint64_t>(elements, 1) * std::max(model.latency[index], model.interval[index])
+            : beats * model.interval[index];
     const uint64_t start = std::max({core->cycle + (core->issued == model.issue_width ? 1 : 0),
                                      core->pipe_slot[index] / model.lanes, sources_ready(instruction, step, duration)});
     core->issued = start == core->cycle ? core->issued + 1 : 1;
@@ -185,8 +194,9 @@ Counters& Counters::operator+=(const Counters& other) {
 }
 
 std::string_view name_of(Pipe pipe) {
-  constexpr std::array<std::string_view, kPipeCount> kNames = {
-      "integer", "multiply", "divide", "condition", "float", "float_divide", "transcendental", "load", "store", "branch", "system"};
+  constexpr std::array<std::string_view, kPipeCount> kNames = {"integer", "multiply",     "divide",         "condition",
+                                                               "float",   "float_divide", "transcendental", "load",
+                                                               "store",   "branch",       "system"};
   return kNames[static_cast<size_t>(pipe)];
 }
 

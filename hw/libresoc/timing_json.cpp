@@ -36,7 +36,8 @@ std::vector<Parameter> parameters_of(MachineModel& model) {
                                        {"/cache_ports", &model.cache_ports, 1, 256},
                                        {"/memory_latency", &model.memory_latency, 0, kMostCycles}};
   for (const auto& [name, cache] : {std::pair{"l1", &model.l1}, {"l2", &model.l2}}) {
-    parameters.push_back({fmt::format("/{}/size_bytes", name), &cache->size_bytes, 0, cache == &model.l1 ? 1u << 22 : 1u << 28});
+    parameters.push_back(
+        {fmt::format("/{}/size_bytes", name), &cache->size_bytes, 0, cache == &model.l1 ? 1u << 22 : 1u << 28});
     parameters.push_back({fmt::format("/{}/ways", name), &cache->ways, 1, 1024});
     parameters.push_back({fmt::format("/{}/latency", name), &cache->latency, 0, kMostCycles});
   }
@@ -57,7 +58,8 @@ Json to_json(MachineModel model) {
 Json to_json(const Counters& counters) {
   Json json;
   for (const auto& [name, counter] : kCounters) json[std::string(name)] = counters.*counter;
-  for (unsigned n = 0; n < kPipeCount; ++n) json["by_pipe"][std::string(name_of(static_cast<Pipe>(n)))] = counters.by_pipe[n];
+  for (unsigned n = 0; n < kPipeCount; ++n)
+    json["by_pipe"][std::string(name_of(static_cast<Pipe>(n)))] = counters.by_pipe[n];
   return json;
 }
 
@@ -106,7 +108,8 @@ MachineModel parse_machine_model(std::string_view text) {
   if (!std::has_single_bit(model.line_bytes)) fail("line_bytes must be a power of two, not {}", model.line_bytes);
   for (const auto& [name, cache] : {std::pair{"l1", model.l1}, {"l2", model.l2}}) {
     if (cache.size_bytes % (cache.ways * model.line_bytes) != 0) {
-      fail("{}/size_bytes must be a multiple of its ways times line_bytes, which is {}", name, cache.ways * model.line_bytes);
+      fail("{}/size_bytes must be a multiple of its ways times line_bytes, which is {}", name,
+           cache.ways * model.line_bytes);
     }
   }
   return model;
@@ -126,7 +129,8 @@ MachineModel load_machine_model(const std::string& path) {
 }
 
 std::string TimingModel::report() const {
-  Json json = {{"version", kFormatVersion}, {"cycles", cycles()}, {"total", to_json(total())}, {"kernels", Json::object()}};
+  Json json = {
+      {"version", kFormatVersion}, {"cycles", cycles()}, {"total", to_json(total())}, {"kernels", Json::object()}};
   for (const auto& [name, counters] : by_name()) json["kernels"][name] = to_json(counters);
   json["machine"] = to_json(machine());
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";

@@ -34,7 +34,8 @@ TL_HANDLER const Op* run_scattered(State& state, const Op* op, Context& context)
     return run_generally(state, op, context);
   }
   const uint64_t* base = &state.gpr[op->s[0]];
-  const uint64_t start = (kAddressing == Addressing::strided ? *base : 0) + state.gpr[op->s[1]] + op->i - region.address;
+  const uint64_t start =
+      (kAddressing == Addressing::strided ? *base : 0) + state.gpr[op->s[1]] + op->i - region.address;
   const uint64_t stride = op->j, last_offset = region.size_bytes - M::kSize, bytes = address_of(region.bytes);
   // A disabled element goes here, which spares a branch that the host could not predict. A load finds zero.
   const uint64_t nowhere = address_of(kStores ? &context.discarded : &state.gpr[kZeroRegister]);
@@ -47,7 +48,8 @@ TL_HANDLER const Op* run_scattered(State& state, const Op* op, Context& context)
     const Values& enabled = enabled_in<uint64_t>(mask);
     Values places, strays, values;
     TL_FOR_LANES(lane, kFour) {
-      const uint64_t offset = start + (kAddressing == Addressing::strided ? (first + lane) * stride : base[first + lane]);
+      const uint64_t offset =
+          start + (kAddressing == Addressing::strided ? (first + lane) * stride : base[first + lane]);
       strays[lane] = -static_cast<uint64_t>(offset > last_offset);
       places[lane] = meanings::insert(nowhere, bytes + offset, enabled[lane]);
     }
@@ -59,10 +61,12 @@ TL_HANDLER const Op* run_scattered(State& state, const Op* op, Context& context)
         values.fill(convert<M>(load<uint64_t>(data)));
       }
 #pragma GCC unroll 4
-      for (unsigned lane = 0; lane < kFour; ++lane) store(pointer_to<void>(places[lane]), static_cast<Bits>(values[lane]));
+      for (unsigned lane = 0; lane < kFour; ++lane)
+        store(pointer_to<void>(places[lane]), static_cast<Bits>(values[lane]));
     } else {
       using Lanes [[gnu::vector_size(32)]] = uint64_t;
-      const auto at = [&](unsigned lane) __attribute__((always_inline)) { return load<Bits>(pointer_to<void>(places[lane])); };
+      const auto at = [&](unsigned lane)
+                          __attribute__((always_inline)) { return load<Bits>(pointer_to<void>(places[lane])); };
       const Lanes loaded = {at(0), at(1), at(2), at(3)};
       std::memcpy(&values, &loaded, sizeof values);
       TL_FOR_LANES(lane, kFour) values[lane] = convert<M>(values[lane]);
@@ -150,7 +154,8 @@ template <typename M>
 struct Transfer {
   static Handler of(Way way) {
     constexpr bool kIsDisplaced = M::kForm.mode_class == ModeClass::displaced;
-    if constexpr ((M::kKind == Kind::load || M::kKind == Kind::store) && !M::kForm.operands[kIsDisplaced ? 2 : 1].is_written()) {
+    if constexpr ((M::kKind == Kind::load || M::kKind == Kind::store) &&
+                  !M::kForm.operands[kIsDisplaced ? 2 : 1].is_written()) {
       if constexpr (kIsDisplaced) {
         if (way == Way::consecutive) return run_consecutive<M>;
         if constexpr (M::kSize == 4) {

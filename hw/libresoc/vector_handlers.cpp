@@ -50,7 +50,8 @@ struct Span {
 /// The longest VL at which no element reads what another writes, so that they can go in any order.
 unsigned longest_apart(const Span& written, const Span& read) {
   if (written.bank != read.bank) return kMaxVectorLength;
-  if (read.is_vector && read.start == written.start && read.element_bytes == written.element_bytes) return kMaxVectorLength;
+  if (read.is_vector && read.start == written.start && read.element_bytes == written.element_bytes)
+    return kMaxVectorLength;
   if (read.start >= written.start) return (read.start - written.start) / written.element_bytes;
   return read.is_vector ? (written.start - read.start) / read.element_bytes : kMaxVectorLength;
 }
@@ -75,7 +76,8 @@ Limits limits_of(const Detail& detail, const Op& op) {
   }
   // A handler may read its mask twice.
   const Span mask({File::gpr, false, false, op.mask_register}, 64);
-  if (!stores && prefix.mask != Mask::none && !prefix.reduce) limits.inside = std::min(limits.inside, longest_apart(data, mask));
+  if (!stores && prefix.mask != Mask::none && !prefix.reduce)
+    limits.inside = std::min(limits.inside, longest_apart(data, mask));
   return limits;
 }
 
@@ -93,7 +95,8 @@ Handler arithmetic_handler(const Detail& detail, bool is_apart) {
     return is_iota && width == Width::w64 && detail.destination.is_vector ? run_iota : nullptr;
   }
   if (is_apart && detail.destination.is_vector && host_runs_handlers() && width <= Width::w32) {
-    if (const Handler handler = width == Width::w64 ? chunk_handler(detail) : packed_chunk_handler(detail)) return handler;
+    if (const Handler handler = width == Width::w64 ? chunk_handler(detail) : packed_chunk_handler(detail))
+      return handler;
   }
   const bool has_float = detail.destination.file == File::fpr || detail.sources[0].file == File::fpr;
   return has_float && width != Width::w64 ? nullptr : TL_FOR_WIDTH(run_in_order, width);
@@ -144,7 +147,9 @@ Handler vector_handler(Detail& detail, Op& op) {
                        .zero_source = prefix.zero_destination,
                        .reduce = prefix.reduce,
                        .element_stride = prefix.element_stride};
-  const auto is_vector_from_r0 = [](const Place& place) { return place.zero_for_r0 && place.is_vector && place.number == 0; };
+  const auto is_vector_from_r0 = [](const Place& place) {
+    return place.zero_for_r0 && place.is_vector && place.number == 0;
+  };
   if (prefix != covered || prefix.mask == Mask::bit_r3 || prefix.mask >= Mask::lt || instruction.records() ||
       kind == Kind::reserve || std::ranges::any_of(detail.sources, is_vector_from_r0)) {
     return nullptr;
