@@ -97,6 +97,12 @@ bool rewrite_inexactly(PassManager& passes) {
   return progress;
 }
 
+void split_ray_shader(PassManager& passes) {
+  if (passes.run("opt_call_data_stores")) passes.run("opt_dead_code");
+  passes.run("lower_shader_calls");
+  passes.run("opt_call_data");
+}
+
 bool suits_stage(const ir::Instruction& instruction, Stage stage) {
   switch (instruction.op()) {
     case Op::demote:
@@ -129,6 +135,7 @@ void prepare_ir(ir::Shader& shader, const abi::ResourceLayout* layout, const Com
     passes.run("lower_compute_system_values");
   }
   passes.run("lower_subgroups");
+  if (ir::is_ray_stage(shader.info.stage)) passes.run("lower_ray_shader");
   optimize_with_locals(passes, shader);
 
   bool changed = passes.run("lower_ycbcr_textures");
@@ -142,6 +149,7 @@ void prepare_ir(ir::Shader& shader, const abi::ResourceLayout* layout, const Com
   refuse_leftovers(shader, fmt::format("in a {} shader", ir::name_of(shader.info.stage)),
                    [&](const ir::Instruction& instruction) { return !suits_stage(instruction, shader.info.stage); });
   shader.variables.clear();
+  if (ir::is_ray_stage(shader.info.stage)) split_ray_shader(passes);
 }
 
 std::shared_ptr<const ir::Shader> prepare_shader(const ShaderSource& source, const abi::ResourceLayout& layout,

@@ -62,7 +62,9 @@ class CommandBuffer : public Object {
   RenderPassInstance& render_pass() { return render_pass_; }
   /// The descriptors last pushed to a bind point, which a later push may update in part.
   std::span<const std::byte>& pushed_descriptors(VkPipelineBindPoint bind_point) {
-    return pushed_descriptors_[bind_point == VK_PIPELINE_BIND_POINT_COMPUTE ? 1 : 0];
+    return pushed_descriptors_[bind_point == VK_PIPELINE_BIND_POINT_GRAPHICS  ? 0
+                               : bind_point == VK_PIPELINE_BIND_POINT_COMPUTE ? 1
+                                                                              : 2];
   }
 
  private:
@@ -76,7 +78,7 @@ class CommandBuffer : public Object {
   runtime::CommandStream stream_;
   VkResult result_ = VK_SUCCESS;
   RenderPassInstance render_pass_;
-  std::array<std::span<const std::byte>, 2> pushed_descriptors_;
+  std::array<std::span<const std::byte>, 3> pushed_descriptors_;
 };
 
 }  // namespace tachylite::icd

@@ -27,6 +27,9 @@ struct Program::Variants {
   KernelCache specialized;
   std::atomic<uint32_t> specialized_count = 0;
 
+  std::mutex parts_mutex;
+  std::vector<std::unique_ptr<Program>> parts;
+
   std::mutex report_mutex;
   std::optional<compiler::Report> report;
 };
@@ -45,6 +48,19 @@ Program::Program(Device& device, std::shared_ptr<const ir::Shader> shader, std::
 Program::~Program() = default;
 
 const ir::ShaderInfo& Program::info() const { return shader_->info; }
+
+Program& Program::part(uint32_t function) {
+  if (shader_->functions.size() == 1) return *this;
+  const std::lock_guard lock(variants_->parts_mutex);
+  variants_->parts.resize(shader_->functions.size());
+  std::unique_ptr<Program>& part = variants_->parts[function];
+  if (!part) {
+    std::string name = function == 0 ? name_ : fmt::format("{}, after its call {}", name_, function);
+    part = std::make_unique<Program>(device_, ir::clone(*shader_, {&shader_->functions[function], 1}), std::move(name),
+                                     store_);
+  }
+  return *part;
+}
 
 const compiler::Report& Program::report() {
   const std::lock_guard lock(variants_->report_mutex);

@@ -21,7 +21,11 @@ class Program {
           std::shared_ptr<BlobStore> store = {});
   ~Program();
 
+  const ir::Shader& shader() const { return *shader_; }
   const ir::ShaderInfo& info() const;
+  const std::string& name() const { return name_; }
+  /// One function of a shader that `lower_shader_calls` has split, as a program of its own.
+  Program& part(uint32_t function);
   /// Its IR, and the code that it becomes under typical state. The first call compiles it.
   const compiler::Report& report();
 

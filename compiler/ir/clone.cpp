@@ -43,19 +43,21 @@ void Cloner::copy(Builder& b, const Region& original) {
   for (const Instruction& instruction : original) copy(b, instruction);
 }
 
-std::unique_ptr<Shader> clone(const Shader& original) {
+std::unique_ptr<Shader> clone(const Shader& original) { return clone(original, original.functions); }
+
+std::unique_ptr<Shader> clone(const Shader& original, std::span<Function* const> functions) {
   auto shader = std::make_unique<Shader>(original.shared_types());
   shader->info = original.info;
   shader->constant_data = original.constant_data;
   shader->source_files = original.source_files;
   Cloner cloner;
   for (const Variable* variable : original.variables) cloner.variables[variable] = &shader->add_variable(*variable);
-  for (const Function* function : original.functions) {
+  for (const Function* function : functions) {
     Function& made = shader->add_function(function->name);
     made.result_types = function->result_types;
     cloner.functions[function] = &made;
   }
-  for (const Function* function : original.functions) {
+  for (const Function* function : functions) {
     copy_whole_region(cloner, *function->body, *cloner.functions[function]->body);
   }
   return shader;

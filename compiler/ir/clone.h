@@ -21,5 +21,7 @@ struct Cloner {
 };
 
 std::unique_ptr<Shader> clone(const Shader& original);
+/// With only these of its functions, which call no others.
+std::unique_ptr<Shader> clone(const Shader& original, std::span<Function* const> functions);
 
 }  // namespace tachylite::ir

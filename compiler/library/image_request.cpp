@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "base/error.h"
-#include "hw/abi/kernel.h"
+#include "compiler/library/exchange.h"
 
 namespace tachylite::library {
 namespace {
@@ -24,33 +24,6 @@ constexpr std::array kSentOperands = {&ImageAccess::coordinate, &ImageAccess::co
                                       &ImageAccess::value,      &ImageAccess::comparator};
 static_assert(kSentOperands.size() <= ImageRequest().shapes.size());
 
-/// One lane's words in the exchange memory.
-class Exchange {
- public:
-  Exchange(Builder& b, Value* address, Value* lane, Value* lanes)
-      : b_(b), address_(address), lane_(lane), lanes_(lanes) {}
-
-  Value* load(uint32_t word) const { return b_.load_memory(kU32, address_, offset(word), {{ir::Attribute::align, 4}}); }
-
-  void store(uint32_t first_word, const Values& words) const {
-    for (Value* word : words) {
-      Value* bits = b_.bitcast(word, kU32);
-      b_.store_memory(address_, offset(first_word++), bits, {{ir::Attribute::align, 4}});
-    }
-  }
-
- private:
-  Value* offset(uint32_t word) const {
-    Value* lane_offset = b_.imul(lane_, 4);
-    return b_.iadd(lane_offset, b_.imul(lanes_, word * 4));
-  }
-
-  Builder& b_;
-  Value* address_;
-  Value* lane_;
-  Value* lanes_;
-};
-
 }  // namespace
 
 Values build_image_request(Builder& b, const ImageOperation& operation, const ImageAccess& access) {
@@ -70,12 +43,10 @@ Values build_image_request(Builder& b, const ImageOperation& operation, const Im
   for (Value* address : {access.image, access.sampler != nullptr ? access.sampler : b.u64(0)}) {
     for (Value* half : b.components(b.reinterpret(address, kU32.vector(2)))) header.push_back(half);
   }
-  Value* address = b.value(ir::Op::exchange_address, ir::kU64);
-  Value* lane = b.load_builtin(ir::Builtin::subgroup_invocation, kU32);
-  const Exchange exchange(b, address, lane, b.load_builtin(ir::Builtin::subgroup_size, kU32));
+  const Exchange exchange(b);
   exchange.store(0, header);
   exchange.store(kFirstOperandWord, operands);
-  b.instruction(ir::Op::call_unit, {}, {{ir::Attribute::unit, abi::Unit::image}});
+  exchange.call(abi::Unit::image);
   Values results(4);
   for (uint32_t i = 0; i < 4; ++i) results[i] = exchange.load(kFirstOperandWord + i);
   return results;

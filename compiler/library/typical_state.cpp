@@ -8,6 +8,7 @@
 #include "compiler/library/compute_stage.h"
 #include "compiler/library/fragment_stage.h"
 #include "compiler/library/images.h"
+#include "compiler/library/ray_stage.h"
 #include "compiler/library/vertex_stage.h"
 #include "hw/abi/format.h"
 
@@ -46,7 +47,12 @@ void lower_with_typical_state(ir::Shader& shader) {
     case ir::Stage::compute: lower_compute_stage(shader, {}); break;
     case ir::Stage::vertex: lower_vertex_stage(shader, vertex_state(shader.info)); break;
     case ir::Stage::fragment: lower_fragment_stage(shader, fragment_state(shader.info)); break;
-    default: fail("no target runs {} shaders", ir::name_of(shader.info.stage));
+    default: {
+      if (!ir::is_ray_stage(shader.info.stage)) fail("no target runs {} shaders", ir::name_of(shader.info.stage));
+      const RayStageState state = ray_shader_layout(shader).state;
+      shader.functions.resize(1);
+      lower_ray_stage(shader, state);
+    }
   }
   lower_images(shader, {});
 }

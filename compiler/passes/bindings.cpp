@@ -11,6 +11,8 @@ using Form = ir::DataType::Form;
 using ir::Attribute;
 
 bool fits(VkDescriptorType type, ir::Storage storage, Form form) {
+  if (type == VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR) return form == Form::acceleration_structure;
+  if (form == Form::acceleration_structure) return type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT;
   switch (type) {
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER:
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC:
@@ -40,13 +42,17 @@ abi::ResourceLayout make_up_layout(const ir::Shader& shader) {
         variable->storage == ir::Storage::uniform_buffer || variable->storage == ir::Storage::storage_buffer;
     if ((!is_buffer && variable->storage != ir::Storage::resource) || set >= layout.sets.size()) continue;
     const uint32_t stride = is_buffer ? sizeof(abi::BufferDescriptor) : kImageBytes + sizeof(abi::SamplerDescriptor);
-    layout.sets[set].push_back(
-        {.binding = binding,
-         .type = is_buffer ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER : VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
-         .count = kBindingBytes / stride,
-         .offset_bytes = binding * kBindingBytes,
-         .stride_bytes = stride,
-         .sampler_offset_bytes = is_buffer ? 0 : kImageBytes});
+    const ir::DataType* element = variable->type;
+    while (element->element != nullptr) element = element->element;
+    const VkDescriptorType resource_type = element->form == Form::acceleration_structure
+                                               ? VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR
+                                               : VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+    layout.sets[set].push_back({.binding = binding,
+                                .type = is_buffer ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER : resource_type,
+                                .count = kBindingBytes / stride,
+                                .offset_bytes = binding * kBindingBytes,
+                                .stride_bytes = stride,
+                                .sampler_offset_bytes = is_buffer ? 0 : kImageBytes});
   }
   return layout;
 }

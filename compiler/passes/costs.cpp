@@ -34,7 +34,12 @@ unsigned cost_of(const ir::Instruction& instruction) {
     case Op::if_:
     case Op::block: return 4;
     case Op::loop: return 32;
-    case Op::call: return 100;
+    case Op::call:
+    case Op::call_unit: return 100;
+    // Each copy of a shader call is another kernel, and so splits the rays that could have run together.
+    case Op::trace_ray:
+    case Op::execute_callable:
+    case Op::report_intersection: return 2000;
     default: return instruction.has(ir::Property::CrossLane) ? 4 : components;
   }
 }

@@ -21,6 +21,10 @@ ir::Value* load_handle(ir::Builder& b, const ir::Value& ref, const abi::Resource
   const bool is_combined = bound.binding->type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
   const uint32_t sampler_bytes = is_combined ? bound.binding->sampler_offset_bytes : 0;
   const Form form = ref.type().pointee->form;
+  if (form == Form::acceleration_structure) {
+    ir::Value* set = set_address(b, bound.set);
+    return b.load_invariant(ir::kU64, set, b.iadd(bytes, bound.binding->offset_bytes));
+  }
   if (form == Form::sampled_image) return b.vec({descriptor(0), descriptor(sampler_bytes)});
   return descriptor(form == Form::sampler ? sampler_bytes : 0);
 }

@@ -68,6 +68,14 @@ constexpr Pass kPasses[] = {
     TL_PASS(lower_image_handles, "Turns image and sampler variables into descriptors", layout),
     TL_PASS(lower_descriptors, "Turns descriptors into addresses"),
 
+    // Ray pipelines
+    TL_PASS(lower_ray_shader, "Ends a shader at a verdict, and marks what a shader call may change"),
+    TL_PASS(lower_shader_calls,
+            "Splits a shader at each trace, callable call and reported hit, and spills what lives on",
+            options.shader_calls),
+    TL_PASS(opt_call_data_stores, "Removes stores of payload words that are undefined or unchanged"),
+    TL_PASS(opt_call_data, "Joins the accesses to neighbouring words of a payload"),
+
     // Arithmetic, textures and subgroups
     TL_PASS(lower_doubles, "Expands the operations on doubles that the target lacks", options.lower_doubles),
     TL_PASS(lower_int64, "Expands the 64-bit integer operations that the target lacks", options.lower_int64),

@@ -14,6 +14,7 @@ enum class AddressFormat : uint8_t;
 struct DoubleLowering;
 struct InputAttachmentOptions;
 struct Int64Lowering;
+struct ShaderCallOptions;
 struct SubgroupLowering;
 }  // namespace tachylite::compiler
 namespace tachylite::ir {
@@ -84,6 +85,16 @@ bool lower_explicit_io(ir::Shader& shader, StorageSet storages, compiler::Addres
                        const abi::ResourceLayout* layout);
 bool lower_image_handles(ir::Shader& shader, const abi::ResourceLayout* layout);
 bool lower_descriptors(ir::Shader& shader);
+
+// ---- Ray pipelines
+
+/// Follows `lower_subgroups`, and comes before any optimisation.
+bool lower_ray_shader(ir::Shader& shader);
+/// Afterwards function N resumes after the calls whose `index` is N, and `scratch_bytes` is the size of the stack,
+/// which must last from one function to the next. Variables must have been lowered.
+bool lower_shader_calls(ir::Shader& shader, const compiler::ShaderCallOptions& options);
+bool opt_call_data_stores(ir::Shader& shader);
+bool opt_call_data(ir::Shader& shader);
 
 // ---- Arithmetic, textures and subgroups
 

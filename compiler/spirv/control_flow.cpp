@@ -149,6 +149,7 @@ class Structurizer {
     const Type& type = r_.types[r_.module.definition(r_.function).type];
     if (in.opcode == spv::OpReturnValue) return b_.return_(r_.leaves(in[0], type));
     if (type.kind != Type::Kind::none) fail("its function must return a value");
+    if (r_.functions[r_.function] == &r_.shader.entry()) end_ray_shader(r_);
     b_.return_();
   }
 
@@ -168,6 +169,8 @@ class Structurizer {
         r_.require_stage(ir::Stage::fragment);
         b_.instruction(Op::terminate);
         return;
+      case spv::OpIgnoreIntersectionKHR:
+      case spv::OpTerminateRayKHR: return read_verdict(r_, in);
       case spv::OpUnreachable: b_.instruction(Op::unreachable); return;
       default: fail("it is not supported");
     }

@@ -21,6 +21,12 @@ std::optional<Stage> stage_of(uint32_t model) {
     case spv::ExecutionModelGeometry: return Stage::geometry;
     case spv::ExecutionModelFragment: return Stage::fragment;
     case spv::ExecutionModelGLCompute: return Stage::compute;
+    case spv::ExecutionModelRayGenerationKHR: return Stage::ray_generation;
+    case spv::ExecutionModelIntersectionKHR: return Stage::intersection;
+    case spv::ExecutionModelAnyHitKHR: return Stage::any_hit;
+    case spv::ExecutionModelClosestHitKHR: return Stage::closest_hit;
+    case spv::ExecutionModelMissKHR: return Stage::miss;
+    case spv::ExecutionModelCallableKHR: return Stage::callable;
     default: return std::nullopt;
   }
 }
@@ -128,6 +134,7 @@ void read_entry_point(Reader& r, const Instruction& entry_point) {
     r.begin(entry_point);
     const Instruction& variable = r.module.definition(id);
     read_interface_variable(r, variable);
+    if (ir::is_ray_stage(r.source.stage)) note_ray_variable(r, variable);
     // An initialiser writes an output even if no instruction does.
     if (variable[0] == spv::StorageClassOutput && variable.size() > 1) global_variable(r, variable);
   }

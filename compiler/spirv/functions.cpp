@@ -75,7 +75,10 @@ void read_function(Reader& r, Id id) {
   r.graph = &graph;
   r.block = 0;
   r.b = ir::Builder(body);
-  if (r.functions[id] == &r.shader.entry()) initialize_globals(r);
+  if (r.functions[id] == &r.shader.entry()) {
+    initialize_globals(r);
+    begin_ray_shader(r);
+  }
 
   std::span<Value* const> parameters = body.parameters();
   for (const Instruction& in : instructions) {
@@ -114,7 +117,7 @@ void read_instruction(Reader& r, const Instruction& in) {
   if (in.opcode == spv::OpFunctionCall) return read_call(r, in);
   if (in.opcode == spv::OpUndef && read_constant(r, in)) return;
   for (const auto read_topic : {read_memory, read_composite, read_arithmetic, read_debug, read_image, read_atomic,
-                                read_subgroup, read_stage_operation}) {
+                                read_subgroup, read_stage_operation, read_ray_query, read_shader_call}) {
     if (read_topic(r, in)) return;
   }
   if (in.opcode != spv::OpExtInst) fail("it is not supported");

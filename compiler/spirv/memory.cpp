@@ -198,8 +198,8 @@ Pointer pointer_to_part(Reader& r, const Pointer& whole, uint32_t index) {
   part.ref = r.b.deref_member(whole.ref, index);
   if (storage_of(whole) == Storage::storage_buffer || storage_of(whole) == Storage::physical) {
     part.access = part.access.with(r.module.decorations(whole.pointee->id, index));
-    // Any other address may reach the same bytes.
-    part.access.aliased |= storage_of(whole) == Storage::physical;
+    // Any other address may reach the same bytes, unless they are a shader record's, which nothing writes.
+    part.access.aliased |= storage_of(whole) == Storage::physical && !whole.access.read_only;
   }
   return part;
 }

@@ -114,7 +114,7 @@ Value* Reader::as_declared(Value* leaf, const Type& type) {
 Values Reader::leaves(const Object& object) {
   const Type& type = *object.type;
   if (object.image != nullptr) fail("a texel pointer can only be used by atomic instructions");
-  if (object.variable != nullptr) return {b.deref_var(global_variable(*this, *object.variable))};
+  if (object.variable != nullptr) return {global_reference(*this, *object.variable)};
   spend_on(type);
   Values list;
   if (object.constant != nullptr) {

@@ -122,6 +122,11 @@ class Reader {
   /// An execution mode wants signed zeros, infinities and NaNs kept.
   bool all_exact = false;
 
+  /// Of a ray stage: the variables of its interface that hold the caller's payload or callable data, and the hit's
+  /// attributes.
+  std::vector<Id> incoming_data;
+  std::vector<Id> hit_attributes;
+
   std::deque<Constant> constants;
   std::unordered_map<Id, ir::Function*> functions;
   std::unordered_map<Id, ir::Variable*> variables;
@@ -147,6 +152,8 @@ bool read_constant(Reader& r, const Instruction& in);
 bool read_debug(Reader& r, const Instruction& in);
 bool read_image(Reader& r, const Instruction& in);
 bool read_memory(Reader& r, const Instruction& in);
+bool read_ray_query(Reader& r, const Instruction& in);
+bool read_shader_call(Reader& r, const Instruction& in);
 bool read_stage_operation(Reader& r, const Instruction& in);
 bool read_subgroup(Reader& r, const Instruction& in);
 
@@ -175,6 +182,7 @@ void check_writable(const Pointer& pointer);
 void declare_global_variable(Reader& r, const Instruction& in);
 /// Makes the IR's variable on first use.
 ir::Variable& global_variable(Reader& r, const Instruction& declaration);
+Value* global_reference(Reader& r, const Instruction& declaration);
 void read_local_variable(Reader& r, const Instruction& in);
 /// Builds what must happen to variables before the entry point's first instruction.
 void initialize_globals(Reader& r);
@@ -188,6 +196,18 @@ void read_entry_point(Reader& r, const Instruction& entry_point);
 // images.cpp
 /// Loads (with no value), stores (with no operation) or updates the texel.
 Value* access_texel(Reader& r, const Object& texel, std::optional<ir::Atomic> atomic, Value* value, Value* comparator);
+
+// ray_queries.cpp
+/// An acceleration structure's address.
+Value* structure_operand(Reader& r, Id id);
+
+// ray_stages.cpp
+void note_ray_variable(Reader& r, const Instruction& variable);
+/// These two build nothing in other stages.
+void begin_ray_shader(Reader& r);
+void end_ray_shader(Reader& r);
+/// OpIgnoreIntersectionKHR or OpTerminateRayKHR.
+void read_verdict(Reader& r, const Instruction& in);
 
 // functions.cpp
 /// Reads the function and all that it calls.

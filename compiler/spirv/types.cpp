@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "compiler/ir/shader_info.h"
+#include "compiler/library/ray_query.h"
 #include "compiler/spirv/grammar.h"
 #include "compiler/spirv/limits.h"
 
@@ -225,6 +226,15 @@ void Types::declare(const Instruction& instruction, uint32_t array_length) {
       type.element = &(*this)[instruction[0]];
       if (type.element->kind != Kind::image) fail("%{} is not an image type", instruction[0]);
       break;
+    case spv::OpTypeAccelerationStructureKHR:
+      make_opaque(type, Kind::acceleration_structure, Form::acceleration_structure);
+      break;
+    case spv::OpTypeRayQueryKHR:
+      make_leaf(type, Kind::ray_query, ir::kU32);
+      type.shape = library::ray_query_type(table_);
+      // Like a pointer, it can only be in private memory.
+      type.has_ref = true;
+      break;
     case spv::OpTypeFunction:
       type.kind = Kind::function;
       type.element = &(*this)[instruction[0]];
@@ -240,6 +250,11 @@ void Types::declare(const Instruction& instruction, uint32_t array_length) {
 Storage Types::storage_of(const Type& pointer) const {
   switch (pointer.storage_class) {
     case spv::StorageClassFunction: return Storage::function;
+    case spv::StorageClassRayPayloadKHR:
+    case spv::StorageClassIncomingRayPayloadKHR:
+    case spv::StorageClassCallableDataKHR:
+    case spv::StorageClassIncomingCallableDataKHR:
+    case spv::StorageClassHitAttributeKHR:
     case spv::StorageClassPrivate: return Storage::global;
     case spv::StorageClassInput: return Storage::input;
     case spv::StorageClassOutput: return Storage::output;
@@ -250,6 +265,7 @@ Storage Types::storage_of(const Type& pointer) const {
     case spv::StorageClassStorageBuffer: return Storage::storage_buffer;
     case spv::StorageClassPushConstant: return Storage::push_constant;
     case spv::StorageClassWorkgroup: return Storage::shared;
+    case spv::StorageClassShaderRecordBufferKHR:
     case spv::StorageClassPhysicalStorageBuffer: return Storage::physical;
     case spv::StorageClassUniformConstant: return Storage::resource;
     default: return Storage::none;

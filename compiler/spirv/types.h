@@ -22,6 +22,8 @@ struct Type {
     image,
     sampler,
     sampled_image,
+    acceleration_structure,
+    ray_query,
     function,
   };
 

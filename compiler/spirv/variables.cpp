@@ -66,7 +66,8 @@ ir::Attributes describe(Reader& r, const Type& pointer, const Decorations& decor
       return is_bound ? binding_attributes(decorations) : ir::Attributes();
     }
     case Storage::resource:
-      if (!type.has_handle || type.without_arrays().is_composite()) fail("a resource must be an image or a sampler");
+      if (!type.has_handle || type.without_arrays().is_composite())
+        fail("a resource must be an image, a sampler or an acceleration structure");
       return binding_attributes(decorations);
     case Storage::shared:
       r.require_stage(ir::Stage::compute);
@@ -94,7 +95,8 @@ void declare_global_variable(Reader& r, const Instruction& in) {
   if (storage == Storage::storage_buffer || storage == Storage::resource) {
     access = access.with(r.module.decorations(in.result));
   }
-  access.read_only |= storage == Storage::uniform_buffer || storage == Storage::push_constant;
+  access.read_only |= storage == Storage::uniform_buffer || storage == Storage::push_constant ||
+                      in[0] == spv::StorageClassShaderRecordBufferKHR;
   if (in.size() > 1) expect_same_shape(*r.object(in[1]).type, *type.element);
   r.define(in.result, {.type = &type, .variable = &in, .access = access});
 }
@@ -118,6 +120,13 @@ ir::Variable& global_variable(Reader& r, const Instruction& declaration) {
   }
   r.current = user;
   return *(r.variables[declaration.result] = &r.shader.add_variable(std::move(variable)));
+}
+
+Value* global_reference(Reader& r, const Instruction& declaration) {
+  if (declaration[0] != spv::StorageClassShaderRecordBufferKHR) return r.b.deref_var(global_variable(r, declaration));
+  const Type& type = r.types[declaration.type];
+  if (!type.element->can_be_laid_out()) fail("type %{} cannot be in a shader record", type.element->id);
+  return r.b.value(Op::deref_cast, type.leaf, {load_builtin_input(r, Builtin::shader_record)});
 }
 
 void read_local_variable(Reader& r, const Instruction& in) {

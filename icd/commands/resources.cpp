@@ -7,11 +7,13 @@
 #include "icd/descriptor_set.h"
 #include "icd/entry_points.h"
 #include "icd/pipeline_layout.h"
+#include "icd/shader_stages.h"
 
 namespace tachylite::icd {
 namespace {
 
 const abi::ShaderResources& resources_of(VkPipelineBindPoint bind_point) {
+  if (bind_point == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR) return kInitialState.rays;
   return bind_point == VK_PIPELINE_BIND_POINT_COMPUTE ? kInitialState.compute : kInitialState.graphics;
 }
 
@@ -83,6 +85,7 @@ void api::CmdPushConstants(CommandBuffer& commands, PipelineLayout*, VkShaderSta
   const std::span<const std::byte> bytes(static_cast<const std::byte*>(values), size);
   if ((stages & VK_SHADER_STAGE_ALL_GRAPHICS) != 0) commands.set(kInitialState.graphics.push_constants, offset, bytes);
   if ((stages & VK_SHADER_STAGE_COMPUTE_BIT) != 0) commands.set(kInitialState.compute.push_constants, offset, bytes);
+  if ((stages & kRayStages) != 0) commands.set(kInitialState.rays.push_constants, offset, bytes);
 }
 
 }  // namespace tachylite::icd

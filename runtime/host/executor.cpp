@@ -9,8 +9,7 @@
 #include "runtime/device.h"
 #include "runtime/heap.h"
 #include "runtime/host/code.h"
-#include "runtime/image/image_unit.h"
-#include "runtime/ray/traversal.h"
+#include "runtime/units.h"
 
 namespace tachylite::runtime {
 namespace {
@@ -28,18 +27,12 @@ struct CallInProgress : host::Call {
   std::exception_ptr error;
 };
 
-uint32_t call_unit(host::Call* call, uint32_t unit, uint64_t exchange, uint64_t lane_mask) noexcept {
+uint32_t serve_unit(host::Call* call, uint32_t unit, uint64_t exchange, uint64_t lane_mask) noexcept {
   auto& progress = *static_cast<CallInProgress*>(call);
   if (lane_mask == 0) return 1;
   try {
-    switch (static_cast<abi::Unit>(unit)) {
-      case abi::Unit::image:
-        call_image_unit(*progress.worker, pointer_to<std::byte>(exchange), lane_mask, progress.lanes);
-        break;
-      case abi::Unit::traversal:
-        call_traversal_unit(*progress.worker, pointer_to<std::byte>(exchange), lane_mask, progress.lanes);
-        break;
-    }
+    call_unit(*progress.worker, static_cast<abi::Unit>(unit), pointer_to<std::byte>(exchange), lane_mask,
+              progress.lanes);
     return 1;
   } catch (...) {
     progress.error = std::current_exception();
@@ -92,7 +85,7 @@ class HostKernel final : public Kernel {
                     .heap_address = executor.device().heap().address(),
                     .heap_bytes = executor.device().heap().size_bytes(),
                     .cancelled = address_of(&executor.device().cancelled()),
-                    .call_unit = call_unit} {
+                    .call_unit = serve_unit} {
     if (tier_ == Tier::jit) code_->compile();
     if (tier_ == Tier::automatic) code_->load_if_cached();
   }

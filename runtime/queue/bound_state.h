@@ -8,13 +8,19 @@
 
 namespace tachylite::runtime {
 
+class RayPipeline;
+
 /// A queue's registers: everything that one command sets and a later one uses.
 struct BoundState {
   DrawState draw;
   DrawBuffers buffers;
   abi::ShaderResources graphics;
   abi::ShaderResources compute;
+  abi::ShaderResources rays;
   Program* compute_program = nullptr;
+  const RayPipeline* ray_pipeline = nullptr;
+  /// 0 is the ray pipeline's default.
+  uint32_t ray_stack_bytes = 0;
 };
 
 /// The state at the start of a command buffer. Its members also serve to name the registers: see `range_of`.

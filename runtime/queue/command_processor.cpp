@@ -12,6 +12,7 @@ void CommandProcessor::run(const CommandStream& stream, uint64_t null_set) {
   skips_work_ = false;
   state_.graphics.bind_null_sets(null_set);
   state_.compute.bind_null_sets(null_set);
+  state_.rays.bind_null_sets(null_set);
   stream.run(*this);
   // Deferred draws must not outlive the objects that they point to.
   if (rendering_) fail("a command buffer ends inside a render pass");
