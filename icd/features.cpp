@@ -202,6 +202,18 @@ Features supported_features() {
   features.accelerationStructureHostCommands = VK_TRUE;
   features.descriptorBindingAccelerationStructureUpdateAfterBind = VK_TRUE;
 
+  // Ray queries and ray pipelines
+  features.rayQuery = VK_TRUE;
+  features.rayTracingPipeline = VK_TRUE;
+  features.rayTracingPipelineTraceRaysIndirect = VK_TRUE;
+  features.rayTracingPipelineTraceRaysIndirect2 = VK_TRUE;
+  features.rayTraversalPrimitiveCulling = VK_TRUE;
+  features.rayTracingMaintenance1 = VK_TRUE;
+
+  // VK_KHR_shader_clock
+  features.shaderSubgroupClock = VK_TRUE;
+  features.shaderDeviceClock = VK_TRUE;
+
   return features;
 }
 

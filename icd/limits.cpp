@@ -7,11 +7,14 @@
 #include "base/hash.h"
 #include "compiler/ir/shader_info.h"
 #include "hw/abi/raster_limits.h"
+#include "hw/abi/ray_frame.h"
 #include "hw/abi/resources.h"
 #include "icd/physical_device.h"
+#include "icd/shader_stages.h"
 #include "icd/structures.h"
 #include "runtime/device.h"
 #include "runtime/image/image.h"
+#include "runtime/ray/pipeline.h"
 
 namespace tachylite::icd {
 namespace {
@@ -236,6 +239,17 @@ void set_acceleration_structure_limits(Properties& properties) {
   properties.minAccelerationStructureScratchOffsetAlignment = 64;
 }
 
+void set_ray_pipeline_limits(Properties& properties) {
+  properties.shaderGroupHandleSize = properties.shaderGroupHandleCaptureReplaySize = runtime::kShaderGroupHandleBytes;
+  properties.shaderGroupHandleAlignment = properties.shaderGroupBaseAlignment = runtime::kShaderGroupHandleBytes;
+  properties.maxShaderGroupStride = 1 << 16;
+  properties.maxRayRecursionDepth = runtime::kMaxRayRecursionDepth;
+  properties.maxRayDispatchInvocationCount = runtime::kMaxRayInvocations;
+  // An 8-bit scalar takes a word.
+  properties.maxRayHitAttributeSize = abi::kHitAttributeWords;
+  properties.subgroupSupportedStages |= kRayStages;
+}
+
 void set_queue_limits(Properties& properties) {
   properties.limits.timestampComputeAndGraphics = VK_TRUE;
   properties.limits.timestampPeriod = 1;
@@ -254,6 +268,7 @@ Properties device_properties(const runtime::Target& target, const Settings& sett
   set_shader_limits(properties, target);
   set_raster_limits(properties);
   set_acceleration_structure_limits(properties);
+  set_ray_pipeline_limits(properties);
   set_queue_limits(properties);
   return properties;
 }
