@@ -63,6 +63,7 @@ void lower_variables(PassManager& passes, const ir::Shader& shader) {
 }
 
 void lower_interface(PassManager& passes, const CompilerOptions& options) {
+  passes.run("lower_records");
   passes.run("lower_indirect_derefs", [](ir::Shader& shader) {
     return passes::lower_indirect_derefs(shader, {Storage::input}, ir::kMaxLocations * ir::kMaxComponents);
   });
@@ -77,12 +78,13 @@ void lower_resources(PassManager& passes, const abi::ResourceLayout* layout, con
   passes.run("lower_image_handles");
   passes.run("lower_tex");
   passes.run("lower_vars_to_explicit_types", [](ir::Shader& shader) {
-    return passes::lower_vars_to_explicit_types(shader, {Storage::shared}, passes::scalar_layout);
+    return passes::lower_vars_to_explicit_types(shader, {Storage::shared, Storage::task_payload},
+                                                passes::scalar_layout);
   });
   lower_initializers(passes, {Storage::shared});
   passes.run("lower_explicit_io", [&](ir::Shader& shader) {
     constexpr StorageSet kVisible = {Storage::uniform_buffer, Storage::storage_buffer, Storage::push_constant,
-                                     Storage::physical, Storage::shared};
+                                     Storage::physical,       Storage::shared,         Storage::task_payload};
     return passes::lower_explicit_io(shader, kVisible, options.buffer_format, layout);
   });
 }
@@ -116,7 +118,11 @@ bool suits_stage(const ir::Instruction& instruction, Stage stage) {
     case Op::store_builtin: return stage != Stage::compute;
     case Op::load_shared:
     case Op::store_shared:
-    case Op::atomic_shared: return stage == Stage::compute || stage == Stage::kernel;
+    case Op::atomic_shared: return has_workgroups(stage) || stage == Stage::kernel;
+    case Op::load_record:
+    case Op::store_record: return stage == Stage::mesh || (stage >= Stage::tess_control && stage <= Stage::geometry);
+    case Op::set_mesh_outputs: return stage == Stage::mesh;
+    case Op::launch_mesh: return stage == Stage::task;
     default: return true;
   }
 }
@@ -130,7 +136,7 @@ void prepare_ir(ir::Shader& shader, const abi::ResourceLayout* layout, const Com
   lower_variables(passes, shader);
   lower_interface(passes, options);
   lower_resources(passes, layout, options);
-  if (shader.info.stage == Stage::compute) {
+  if (has_workgroups(shader.info.stage)) {
     passes.run("lower_workgroup_size");
     passes.run("lower_compute_system_values");
   }

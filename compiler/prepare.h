@@ -19,6 +19,10 @@ class Shader;
 
 namespace tachylite::compiler {
 
+constexpr bool has_workgroups(ir::Stage stage) {
+  return stage == ir::Stage::compute || stage == ir::Stage::task || stage == ir::Stage::mesh;
+}
+
 struct SpecializationConstant {
   uint32_t id = 0;
   /// The application's bytes, zero-extended.

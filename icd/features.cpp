@@ -10,6 +10,10 @@ Features supported_features() {
   features.fullDrawIndexUint32 = VK_TRUE;
   features.imageCubeArray = VK_TRUE;
   features.independentBlend = VK_TRUE;
+  features.geometryShader = VK_TRUE;
+  features.tessellationShader = VK_TRUE;
+  features.shaderTessellationAndGeometryPointSize = VK_TRUE;
+  features.pipelineStatisticsQuery = VK_TRUE;
   features.sampleRateShading = VK_TRUE;
   features.dualSrcBlend = VK_TRUE;
   features.logicOp = VK_TRUE;
@@ -49,6 +53,8 @@ Features supported_features() {
   features.uniformAndStorageBuffer16BitAccess = VK_TRUE;
   features.storagePushConstant16 = VK_TRUE;
   features.multiview = VK_TRUE;
+  features.multiviewGeometryShader = VK_TRUE;
+  features.multiviewTessellationShader = VK_TRUE;
   features.variablePointersStorageBuffer = VK_TRUE;
   features.variablePointers = VK_TRUE;
   features.samplerYcbcrConversion = VK_TRUE;
@@ -122,7 +128,25 @@ Features supported_features() {
   features.depthClipEnable = VK_TRUE;
   features.indexTypeUint8 = VK_TRUE;
   features.rectangularLines = VK_TRUE;
+  features.bresenhamLines = VK_TRUE;
+  features.smoothLines = VK_TRUE;
+  features.stippledRectangularLines = VK_TRUE;
+  features.stippledBresenhamLines = VK_TRUE;
+  features.stippledSmoothLines = VK_TRUE;
   features.provokingVertexLast = VK_TRUE;
+  features.transformFeedbackPreservesProvokingVertex = VK_TRUE;
+  features.transformFeedback = VK_TRUE;
+  features.geometryStreams = VK_TRUE;
+  features.primitivesGeneratedQuery = VK_TRUE;
+  features.primitivesGeneratedQueryWithRasterizerDiscard = VK_TRUE;
+  features.primitivesGeneratedQueryWithNonZeroStreams = VK_TRUE;
+  features.primitiveTopologyListRestart = VK_TRUE;
+  features.primitiveTopologyPatchListRestart = VK_TRUE;
+  features.extendedDynamicState2PatchControlPoints = VK_TRUE;
+  features.taskShader = VK_TRUE;
+  features.meshShader = VK_TRUE;
+  features.multiviewMeshShader = VK_TRUE;
+  features.meshShaderQueries = VK_TRUE;
   features.vertexAttributeInstanceRateDivisor = VK_TRUE;
   features.vertexAttributeInstanceRateZeroDivisor = VK_TRUE;
 

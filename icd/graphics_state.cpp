@@ -105,6 +105,9 @@ void read_rasterization_extensions(const void* chain, runtime::RasterizationStat
     state.stipple_pattern = lines->lineStipplePattern;
     state.stipple_factor = lines->lineStippleFactor;
   }
+  if (const auto* stream = find_in_chain<VkPipelineRasterizationStateStreamCreateInfoEXT>(chain)) {
+    state.stream = stream->rasterizationStream;
+  }
 }
 
 runtime::RasterizationState read_rasterization(const VkPipelineRasterizationStateCreateInfo& info) {

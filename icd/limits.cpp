@@ -163,7 +163,8 @@ void set_shader_limits(Properties& properties, const runtime::Target& target) {
   properties.subgroupSize = properties.minSubgroupSize = properties.maxSubgroupSize = target.subgroup_size;
   properties.maxComputeWorkgroupSubgroups = kMaxWorkgroupInvocations / target.subgroup_size;
   properties.subgroupSupportedStages = properties.requiredSubgroupSizeStages =
-      VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT;
+      VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_TASK_BIT_EXT |
+      VK_SHADER_STAGE_MESH_BIT_EXT;
   properties.subgroupSupportedOperations = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
                                            VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
                                            VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT |
@@ -250,6 +251,60 @@ void set_ray_pipeline_limits(Properties& properties) {
   properties.subgroupSupportedStages |= kRayStages;
 }
 
+void set_primitive_limits(Properties& properties) {
+  constexpr uint32_t kComponents = 4 * ir::kMaxLocations;
+  VkPhysicalDeviceLimits& limits = properties.limits;
+  limits.maxTessellationGenerationLevel = abi::kMaxTessellationLevel;
+  limits.maxTessellationPatchSize = abi::kMaxPatchVertices;
+  for (uint32_t* limit :
+       {&limits.maxTessellationControlPerVertexInputComponents, &limits.maxTessellationControlPerVertexOutputComponents,
+        &limits.maxTessellationControlPerPatchOutputComponents, &limits.maxTessellationEvaluationInputComponents,
+        &limits.maxTessellationEvaluationOutputComponents, &limits.maxGeometryInputComponents,
+        &limits.maxGeometryOutputComponents}) {
+    *limit = kComponents;
+  }
+  limits.maxTessellationControlTotalOutputComponents = kComponents * (abi::kMaxPatchVertices + 1);
+  limits.maxGeometryShaderInvocations = abi::kMaxGeometryInvocations;
+  limits.maxGeometryOutputVertices = abi::kMaxGeometryVertices;
+  limits.maxGeometryTotalOutputComponents = 4 * abi::kMaxGeometryVertices;
+
+  properties.maxTransformFeedbackStreams = ir::kMaxStreams;
+  properties.maxTransformFeedbackBuffers = ir::kMaxFeedbackBuffers;
+  // A counter has 32 bits.
+  properties.maxTransformFeedbackBufferSize = UINT32_MAX;
+  properties.maxTransformFeedbackStreamDataSize = properties.maxTransformFeedbackBufferDataSize = 4 * kComponents;
+  properties.maxTransformFeedbackBufferDataStride = 2048;
+  properties.transformFeedbackQueries = properties.transformFeedbackStreamsLinesTriangles = VK_TRUE;
+  properties.transformFeedbackRasterizationStreamSelect = properties.transformFeedbackDraw = VK_TRUE;
+  properties.transformFeedbackPreservesTriangleFanProvokingVertex = VK_TRUE;
+}
+
+void set_mesh_limits(Properties& properties, const runtime::Target& target) {
+  constexpr uint32_t kPayloadBytes = 1 << 14;
+  constexpr uint32_t kSharedBytes = 1 << 15;
+  properties.maxTaskWorkGroupTotalCount = properties.maxMeshWorkGroupTotalCount = abi::kMaxMeshWorkgroups;
+  std::ranges::fill(properties.maxTaskWorkGroupCount, 65535);
+  std::ranges::fill(properties.maxMeshWorkGroupCount, 65535);
+  properties.maxTaskWorkGroupInvocations = properties.maxMeshWorkGroupInvocations = kMaxWorkgroupInvocations;
+  std::ranges::fill(properties.maxTaskWorkGroupSize, kMaxWorkgroupInvocations);
+  std::ranges::fill(properties.maxMeshWorkGroupSize, kMaxWorkgroupInvocations);
+  properties.maxTaskPayloadSize = kPayloadBytes;
+  properties.maxTaskSharedMemorySize = properties.maxMeshSharedMemorySize = kSharedBytes;
+  properties.maxTaskPayloadAndSharedMemorySize = properties.maxMeshPayloadAndSharedMemorySize =
+      kPayloadBytes + kSharedBytes;
+  properties.maxMeshOutputComponents = 4 * ir::kMaxLocations;
+  properties.maxMeshOutputVertices = properties.maxMeshOutputPrimitives = abi::kMaxMeshOutputs;
+  properties.maxMeshOutputMemorySize = abi::kMaxMeshOutputs * ir::kRecordWords * 4;
+  properties.maxMeshPayloadAndOutputMemorySize = kPayloadBytes + properties.maxMeshOutputMemorySize;
+  properties.maxMeshOutputLayers = abi::kMaxFramebufferLayers;
+  properties.maxMeshMultiviewViewCount = abi::kMaxViews;
+  properties.meshOutputPerVertexGranularity = properties.meshOutputPerPrimitiveGranularity = 1;
+  properties.maxPreferredTaskWorkGroupInvocations = properties.maxPreferredMeshWorkGroupInvocations =
+      std::max(target.subgroup_size, 64U);
+  properties.prefersLocalInvocationVertexOutput = properties.prefersLocalInvocationPrimitiveOutput = VK_TRUE;
+  properties.prefersCompactVertexOutput = properties.prefersCompactPrimitiveOutput = VK_TRUE;
+}
+
 void set_queue_limits(Properties& properties) {
   properties.limits.timestampComputeAndGraphics = VK_TRUE;
   properties.limits.timestampPeriod = 1;
@@ -269,6 +324,8 @@ Properties device_properties(const runtime::Target& target, const Settings& sett
   set_raster_limits(properties);
   set_acceleration_structure_limits(properties);
   set_ray_pipeline_limits(properties);
+  set_primitive_limits(properties);
+  set_mesh_limits(properties, target);
   set_queue_limits(properties);
   return properties;
 }

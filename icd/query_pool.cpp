@@ -10,17 +10,38 @@
 
 namespace tachylite::icd {
 
+namespace {
+
+uint32_t reported_values(const VkQueryPoolCreateInfo& info) {
+  if (structure_property(info.queryType)) return 0b1;
+  switch (info.queryType) {
+    case VK_QUERY_TYPE_OCCLUSION:
+    case VK_QUERY_TYPE_TIMESTAMP:
+    case VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT:
+    case VK_QUERY_TYPE_MESH_PRIMITIVES_GENERATED_EXT: return 0b1;
+    case VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT: return 0b11;
+    case VK_QUERY_TYPE_PIPELINE_STATISTICS: return info.pipelineStatistics & ((1U << runtime::kStatisticCount) - 1);
+    default: fail("queries of VkQueryType {} are not supported", static_cast<int>(info.queryType));
+  }
+}
+
+uint32_t checked_stream(uint32_t stream) {
+  if (stream >= ir::kMaxStreams) fail("there is no vertex stream {}", stream);
+  return stream;
+}
+
+}  // namespace
+
 class QueryPool : public Object {
  public:
   // Under multiview one query takes several slots. The spare ones hold an application's miscount.
   explicit QueryPool(const VkQueryPoolCreateInfo& info)
-      : count_(info.queryCount), queries_(size_t{info.queryCount} + abi::kMaxViews) {
-    if (info.queryType != VK_QUERY_TYPE_OCCLUSION && info.queryType != VK_QUERY_TYPE_TIMESTAMP &&
-        !structure_property(info.queryType)) {
-      fail("queries of VkQueryType {} are not supported", static_cast<int>(info.queryType));
-    }
+      : type_(info.queryType), count_(info.queryCount), queries_(size_t{info.queryCount} + abi::kMaxViews) {
+    const uint32_t reported = reported_values(info);
+    for (runtime::Query& query : queries_) query.reported = reported;
   }
 
+  VkQueryType type() const { return type_; }
   std::span<runtime::Query> queries(uint32_t first, uint32_t count) {
     if (uint64_t{first} + count > count_) fail("{} queries from {} on pass the pool's {}", count, first, count_);
     return std::span(queries_).subspan(first, count);
@@ -28,6 +49,7 @@ class QueryPool : public Object {
   runtime::Query* query(uint32_t index) { return queries(index, 1).data(); }
 
  private:
+  VkQueryType type_;
   uint32_t count_;
   std::vector<runtime::Query> queries_;
 };
@@ -62,12 +84,21 @@ void api::CmdResetQueryPool(CommandBuffer& commands, QueryPool* pool, uint32_t f
   commands.record(command::ResetQueries{pool->queries(first, count)});
 }
 
-void api::CmdBeginQuery(CommandBuffer& commands, QueryPool* pool, uint32_t query, VkQueryControlFlags) {
-  commands.record(command::BeginOcclusionQuery{pool->query(query)});
+void api::CmdBeginQueryIndexedEXT(CommandBuffer& commands, QueryPool* pool, uint32_t query, VkQueryControlFlags,
+                                  uint32_t stream) {
+  commands.record(command::BeginQuery{pool->query(query), pool->type(), checked_stream(stream)});
+}
+
+void api::CmdBeginQuery(CommandBuffer& commands, QueryPool* pool, uint32_t query, VkQueryControlFlags flags) {
+  CmdBeginQueryIndexedEXT(commands, pool, query, flags, 0);
+}
+
+void api::CmdEndQueryIndexedEXT(CommandBuffer& commands, QueryPool* pool, uint32_t query, uint32_t stream) {
+  commands.record(command::EndQuery{pool->query(query), pool->type(), checked_stream(stream)});
 }
 
 void api::CmdEndQuery(CommandBuffer& commands, QueryPool* pool, uint32_t query) {
-  commands.record(command::EndOcclusionQuery{pool->query(query)});
+  CmdEndQueryIndexedEXT(commands, pool, query, 0);
 }
 
 void api::CmdWriteTimestamp2(CommandBuffer& commands, VkPipelineStageFlags2, QueryPool* pool, uint32_t query) {

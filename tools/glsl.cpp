@@ -28,6 +28,8 @@ constexpr GlslStage kStages[] = {
     {ir::Stage::geometry, ".geom", EShLangGeometry},
     {ir::Stage::tess_control, ".tesc", EShLangTessControl},
     {ir::Stage::tess_evaluation, ".tese", EShLangTessEvaluation},
+    {ir::Stage::task, ".task", EShLangTask},
+    {ir::Stage::mesh, ".mesh", EShLangMesh},
 };
 
 struct Library {

@@ -71,8 +71,43 @@ void Fragment::find_coverage(ir::Builder& b, Value* items, Value* item, Value* p
         covered = b.iand(covered, b.fle(0.0f, interpolate(b, varyings.clip_offset_bytes() + i * 4, weights)));
       }
     }
+    if (state_.stipple) covered = b.iand(covered, passes_stipple(b, id));
     coverage_.push_back(covered);
   }
+}
+
+Fragment::Point Fragment::on_line(ir::Builder& b, const Point& location) const {
+  Value* x = b.fadd(from_origin_.x, location.x);
+  Value* y = b.fadd(from_origin_.y, location.y);
+  Value* per_x = primitive_field(b, kF32, offsetof(Primitives, along_per_x));
+  Value* per_y = primitive_field(b, kF32, offsetof(Primitives, along_per_y));
+  return {b.ffma(x, per_x, b.fmul(y, per_y)), b.ffma(y, per_x, b.fneg(b.fmul(x, per_y)))};
+}
+
+Value* Fragment::passes_stipple(ir::Builder& b, Value* sample_id) const {
+  using abi::FragmentConstants;
+  constexpr size_t kConstants = offsetof(FragmentBatch, constants);
+  const Point location = state_.whole_pixels ? Point{b.f32(0.5f), b.f32(0.5f)} : sample_location(b, sample_id);
+  Value* along = b.fmax(on_line(b, location).x, state_.smooth_lines ? 0.0f : -1.0f);
+  Value* counter = b.fadd(along, primitive_field(b, kF32, offsetof(Primitives, stipple_start)));
+  Value* steps = b.fdiv(counter, load_parameter(b, kF32, kConstants + offsetof(FragmentConstants, stipple_factor)));
+  Value* bit = b.iand(b.f2i(steps, kU32), 15);
+  Value* pattern = load_parameter(b, kU32, kConstants + offsetof(FragmentConstants, stipple_pattern));
+  return b.ine(b.iand(b.ushr(pattern, bit), 1), 0);
+}
+
+// Exact for a pixel whose sides run along the line and across it.
+Value* Fragment::line_coverage(ir::Builder& b) const {
+  const auto overlap = [&](Value* centre, Value* low, Value* high) {
+    Value* end = b.fmin(b.fadd(centre, 0.5f), high);
+    return b.fmax(b.fsub(end, b.fmax(b.fsub(centre, 0.5f), low)), 0.0f);
+  };
+  const Point centre = on_line(b, {b.f32(0.5f), b.f32(0.5f)});
+  Value* length = primitive_field(b, kF32, offsetof(Primitives, length));
+  Value* along = overlap(centre.x, b.f32(0), length);
+  constexpr size_t kWidth = offsetof(FragmentBatch, constants) + offsetof(abi::FragmentConstants, line_width);
+  Value* half_width = b.fmul(load_parameter(b, kF32, kWidth), 0.5f);
+  return b.fmul(along, overlap(centre.y, b.fneg(half_width), half_width));
 }
 
 Value* Fragment::sample_id(ir::Builder& b, uint32_t sample) const {

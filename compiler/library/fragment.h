@@ -48,6 +48,9 @@ class Fragment {
   Weights perspective_weights(ir::Builder& b, const Point& location) const;
   Weights linear_weights(ir::Builder& b, const Point& location) const;
 
+  /// How much of the pixel a smooth line covers.
+  ir::Value* line_coverage(ir::Builder& b) const;
+
   /// The varying at this offset in the vertex records.
   ir::Value* interpolate(ir::Builder& b, uint32_t offset_bytes, const Weights& weights) const;
   ir::Value* flat(ir::Builder& b, uint32_t offset_bytes) const;
@@ -60,6 +63,9 @@ class Fragment {
 
  private:
   void find_coverage(ir::Builder& b, ir::Value* items, ir::Value* item, ir::Value* pixel_in_block);
+  /// From a line's origin: the distance along it, and across.
+  Point on_line(ir::Builder& b, const Point& location) const;
+  ir::Value* passes_stipple(ir::Builder& b, ir::Value* sample_id) const;
   ir::Value* vertex_field(ir::Builder& b, uint32_t vertex, uint32_t offset_bytes) const;
   ir::Value* plane_address(ir::Builder& b, uint32_t attachment, uint32_t word_count, uint32_t sample,
                            uint32_t word) const;

@@ -149,7 +149,9 @@ Value* FragmentShader::builtin_input(ir::Builder& b, const ir::Instruction& load
     case Builtin::point_coord: return b.vec({weights_.second, weights_.third});
     case Builtin::front_facing:
       return b.ieq(fragment.primitive_field(b, kU32, offsetof(abi::Primitives, back_facing)), 0);
-    case Builtin::primitive_id: return fragment.primitive_field(b, kU32, offsetof(abi::Primitives, id));
+    case Builtin::primitive_id:
+      if (varyings.primitive_id) return fragment.flat(b, varyings.primitive_id_offset_bytes());
+      return fragment.primitive_field(b, kU32, offsetof(abi::Primitives, id));
     case Builtin::sample_id: return fragment.sample_id(b, 0);
     case Builtin::sample_position: {
       const Fragment::Point point = fragment.shading_location(b);

@@ -118,6 +118,10 @@ class FragmentKernel {
     ir::Values words = shader_.color(b_, attachment, index);
     const bool is_integer = abi::all_formats()[state_.colors[attachment].format].is_integer();
     if (state_.alpha_to_one && !is_integer) words.back() = to_word(b_, b_.f32(1));
+    if (state_.smooth_lines && !is_integer && attachment == 0 && index == 0) {
+      Value* covered = fragment_.line_coverage(b_);
+      words.back() = to_word(b_, b_.fmul(b_.bitcast(words.back(), ir::kF32), covered));
+    }
     return words;
   }
 

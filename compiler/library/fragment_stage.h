@@ -69,6 +69,11 @@ struct FragmentState {
   bool alpha_to_coverage = false;
   bool alpha_to_one = false;
   bool count_samples = false;
+  // These are set only where the primitives are lines.
+  bool stipple = false;
+  bool smooth_lines = false;
+  /// A pixel's centre decides for all of its samples.
+  bool whole_pixels = false;
 };
 
 /// Makes a fragment shader the kernel that hw/abi/raster_fragment.h describes.

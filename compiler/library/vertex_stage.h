@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "compiler/library/output_state.h"
 #include "hw/abi/raster_vertex.h"
 
 namespace tachylite::ir {
@@ -23,11 +24,7 @@ struct AttributeState {
 
 struct VertexState {
   std::array<AttributeState, abi::kMaxVertexAttributes> attributes{};
-  abi::Varyings varyings;
-  /// Without this only the shader's side effects are left.
-  bool rasterize = true;
-  bool point_size = false;
-  bool negative_one_to_one = false;
+  OutputState outputs;
   /// A batch spans several instances, and VertexColumns says which each invocation belongs to.
   bool mixed_instances = false;
 };

@@ -48,7 +48,7 @@ class Lowering {
 
   AddressFormat format_of(Storage storage) const {
     if (is_buffer(storage)) return buffer_format_;
-    if (storage == Storage::push_constant) return AddressFormat::bounded;
+    if (storage == Storage::push_constant || storage == Storage::task_payload) return AddressFormat::bounded;
     return storage == Storage::physical ? AddressFormat::global64 : AddressFormat::offset32;
   }
 
@@ -152,6 +152,12 @@ class Lowering {
     }
     if (variable.storage == Storage::physical || !variable.attributes.has(Attribute::offset)) {
       fail("the {} variable '{}' has no place in memory", ir::name_of(variable.storage), variable.name);
+    }
+    if (variable.storage == Storage::task_payload) {
+      // As hw/abi/raster_stages.h has it.
+      return {.base = b.kernel_argument(ir::KernelArgument::word3),
+              .size = b.u32(b.shader().info.task_payload_bytes),
+              .constant_offset = variable.attributes.get(Attribute::offset)};
     }
     return {.constant_offset = variable.attributes.get(Attribute::offset)};
   }

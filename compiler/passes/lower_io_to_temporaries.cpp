@@ -7,8 +7,8 @@
 namespace tachylite::passes {
 
 bool lower_io_to_temporaries(ir::Shader& shader) {
-  // The invocations of a patch share their outputs.
-  if (shader.info.stage == ir::Stage::tess_control) return false;
+  // The invocations of a patch or a mesh share their outputs.
+  if (shader.info.stage == ir::Stage::tess_control || shader.info.stage == ir::Stage::mesh) return false;
 
   std::vector<ir::Variable*> temporaries = shader.variables;
   std::erase_if(temporaries, [](const ir::Variable* variable) { return variable->storage != ir::Storage::output; });

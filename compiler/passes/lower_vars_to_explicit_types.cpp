@@ -109,6 +109,7 @@ void write_scalars(const ir::DataType& type, std::span<const uint64_t>& scalars,
 
 uint32_t used_bytes(const ir::Shader& shader, Storage storage) {
   if (storage == Storage::constant) return shader.constant_data.size();
+  if (storage == Storage::task_payload) return shader.info.task_payload_bytes;
   return storage == Storage::shared ? shader.info.shared_bytes : shader.info.scratch_bytes;
 }
 
@@ -120,6 +121,8 @@ void grow(ir::Shader& shader, Storage storage, uint64_t end) {
   const uint32_t bytes = std::max<uint32_t>(used_bytes(shader, storage), align_up(end, sizeof(uint32_t)));
   if (storage == Storage::constant) {
     shader.constant_data.resize(bytes);
+  } else if (storage == Storage::task_payload) {
+    shader.info.task_payload_bytes = bytes;
   } else {
     (storage == Storage::shared ? shader.info.shared_bytes : shader.info.scratch_bytes) = bytes;
   }
@@ -176,7 +179,7 @@ SizeAndAlignment scalar_layout(ir::Type type) {
 
 bool lower_vars_to_explicit_types(ir::Shader& shader, StorageSet storages, ValueLayout layout_of) {
   bool progress = false;
-  for (const Storage storage : {Storage::shared, Storage::function, Storage::constant}) {
+  for (const Storage storage : {Storage::shared, Storage::task_payload, Storage::function, Storage::constant}) {
     if (storages.has(storage)) progress |= lay_out(shader, storage, layout_of);
   }
   return progress;

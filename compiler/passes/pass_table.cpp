@@ -44,6 +44,7 @@ constexpr Pass kPasses[] = {
     // Inputs and outputs
     TL_PASS(lower_io_to_temporaries, "Keeps outputs in temporaries until the shader ends or emits a vertex"),
     TL_PASS(lower_io, "Turns input and output variables into locations, components and built-ins"),
+    TL_PASS(lower_records, "Turns the inputs and outputs that invocations share into words of records"),
     TL_PASS(lower_io_to_vector, "Joins the accesses to neighbouring components of a location"),
     TL_PASS(lower_input_attachments, "Reads input attachments as images, at the fragment's position and layer",
             options.input_attachments),

@@ -50,6 +50,8 @@ bool opt_large_constants(ir::Shader& shader);
 bool lower_io_to_temporaries(ir::Shader& shader);
 /// Indices must be constants, and copies have been lowered.
 bool lower_io(ir::Shader& shader);
+/// Copies must have been lowered.
+bool lower_records(ir::Shader& shader);
 bool lower_io_to_vector(ir::Shader& shader);
 bool lower_input_attachments(ir::Shader& shader, const compiler::InputAttachmentOptions& options);
 bool propagate_invariant(ir::Shader& shader);

@@ -42,8 +42,7 @@ void read_control_barrier(Reader& r, const Instruction& in) {
   const std::optional<ir::Scope> execution = scope_of(r, in[0]);
   const std::optional<ir::Scope> memory = ordered_scope(r, in[1], in[2], kAcquires | kReleases);
   if (execution == ir::Scope::device) fail("a barrier cannot wait for more than a workgroup");
-  if (execution == ir::Scope::workgroup && r.source.stage != ir::Stage::tess_control)
-    r.require_stage(ir::Stage::compute);
+  if (execution == ir::Scope::workgroup && r.source.stage != ir::Stage::tess_control) r.require_workgroups();
   if (memory > execution) memory_barrier(r, memory);
   if (execution) r.b.instruction(Op::barrier, {}, {{Attribute::scope, *execution}});
 }
@@ -85,7 +84,8 @@ Value* atomic_operand(Reader& r, const Instruction& in, ir::Type type) {
 Value* access_memory(Reader& r, const Pointer& pointer, std::optional<Atomic> atomic, Value* value, Value* comparator) {
   if (value == nullptr) return r.b.load(pointer.ref, {{Attribute::coherent}});
   const Storage storage = pointer.ref->type().storage;
-  if (storage != Storage::storage_buffer && storage != Storage::physical && storage != Storage::shared) {
+  if (storage != Storage::storage_buffer && storage != Storage::physical && storage != Storage::shared &&
+      storage != Storage::task_payload) {
     fail("{} memory has no atomics", ir::name_of(storage));
   }
   if (!atomic) {

@@ -171,6 +171,10 @@ class Structurizer {
         return;
       case spv::OpIgnoreIntersectionKHR:
       case spv::OpTerminateRayKHR: return read_verdict(r_, in);
+      case spv::OpEmitMeshTasksEXT:
+        r_.require_stage(ir::Stage::task);
+        b_.instruction(Op::launch_mesh, {r_.unsigned32(in[0]), r_.unsigned32(in[1]), r_.unsigned32(in[2])});
+        [[fallthrough]];
       case spv::OpUnreachable: b_.instruction(Op::unreachable); return;
       default: fail("it is not supported");
     }

@@ -6,6 +6,7 @@
 #include "compiler/spirv/limits.h"
 #include "compiler/spirv/read.h"
 #include "compiler/spirv/reader.h"
+#include "hw/abi/raster_limits.h"
 
 namespace tachylite::spirv {
 namespace {
@@ -20,6 +21,8 @@ std::optional<Stage> stage_of(uint32_t model) {
     case spv::ExecutionModelTessellationEvaluation: return Stage::tess_evaluation;
     case spv::ExecutionModelGeometry: return Stage::geometry;
     case spv::ExecutionModelFragment: return Stage::fragment;
+    case spv::ExecutionModelTaskEXT: return Stage::task;
+    case spv::ExecutionModelMeshEXT: return Stage::mesh;
     case spv::ExecutionModelGLCompute: return Stage::compute;
     case spv::ExecutionModelRayGenerationKHR: return Stage::ray_generation;
     case spv::ExecutionModelIntersectionKHR: return Stage::intersection;
@@ -51,6 +54,54 @@ bool read_workgroup_size_constant(Reader& r) {
   return false;
 }
 
+uint32_t at_most(uint32_t count, uint32_t limit, const char* what) {
+  if (count > limit) fail("the shader asks for {} {}, and the limit is {}", count, what, limit);
+  return count;
+}
+
+/// The modes that say which primitives a stage takes and makes.
+void read_primitive_mode(ir::ShaderInfo& info, const Instruction& in) {
+  switch (in[1]) {
+    case spv::ExecutionModeInputPoints: info.input_vertices = 1; break;
+    case spv::ExecutionModeInputLines: info.input_vertices = 2; break;
+    case spv::ExecutionModeInputLinesAdjacency: info.input_vertices = 4; break;
+    case spv::ExecutionModeInputTrianglesAdjacency: info.input_vertices = 6; break;
+    case spv::ExecutionModeTriangles:
+      info.input_vertices = 3;
+      info.domain = ir::TessDomain::triangles;
+      break;
+    case spv::ExecutionModeQuads: info.domain = ir::TessDomain::quads; break;
+    case spv::ExecutionModeIsolines: info.domain = ir::TessDomain::isolines; break;
+    case spv::ExecutionModeSpacingEqual: info.spacing = ir::TessSpacing::equal; break;
+    case spv::ExecutionModeSpacingFractionalEven: info.spacing = ir::TessSpacing::fractional_even; break;
+    case spv::ExecutionModeSpacingFractionalOdd: info.spacing = ir::TessSpacing::fractional_odd; break;
+    case spv::ExecutionModeVertexOrderCw: info.winding = ir::TessWinding::clockwise; break;
+    case spv::ExecutionModeVertexOrderCcw: info.winding = ir::TessWinding::anticlockwise; break;
+    case spv::ExecutionModePointMode: info.point_mode = true; break;
+    case spv::ExecutionModeOutputPoints: info.output_corners = 1; break;
+    case spv::ExecutionModeOutputLineStrip:
+    case spv::ExecutionModeOutputLinesEXT: info.output_corners = 2; break;
+    case spv::ExecutionModeOutputTriangleStrip:
+    case spv::ExecutionModeOutputTrianglesEXT: info.output_corners = 3; break;
+    case spv::ExecutionModeInvocations:
+      info.geometry_invocations = std::max(at_most(in[2], abi::kMaxGeometryInvocations, "invocations"), 1U);
+      break;
+    case spv::ExecutionModeOutputVertices: {
+      const uint32_t limit = info.stage == Stage::geometry ? abi::kMaxGeometryVertices
+                             : info.stage == Stage::mesh   ? abi::kMaxMeshOutputs
+                                                           : abi::kMaxPatchVertices;
+      info.output_vertices = at_most(in[2], limit, "output vertices");
+      break;
+    }
+    case spv::ExecutionModeOutputPrimitivesEXT:
+      info.output_primitives = at_most(in[2], abi::kMaxMeshOutputs, "output primitives");
+      break;
+    default:
+      // The rest are hints, or describe what the IR always does.
+      break;
+  }
+}
+
 void read_execution_mode(Reader& r, const Instruction& in, bool size_is_open) {
   switch (in[1]) {
     case spv::ExecutionModeLocalSize:
@@ -66,11 +117,8 @@ void read_execution_mode(Reader& r, const Instruction& in, bool size_is_open) {
     case spv::ExecutionModeOriginLowerLeft:
     case spv::ExecutionModePixelCenterInteger:
     case spv::ExecutionModePostDepthCoverage:
-    case spv::ExecutionModeXfb:
       fail("the execution mode {} is not supported", name_of(Enumeration::execution_mode, in[1]));
-    default:
-      // The rest are hints, describe what the IR always does, or configure fixed-function stages.
-      break;
+    default: read_primitive_mode(r.shader.info, in);
   }
 }
 
@@ -89,9 +137,11 @@ void read_interface_variable(Reader& r, const Instruction& in) {
   const ir::Type ref = r.object(in.result).type->leaf;
   if (ref.storage != (r.source.stage == Stage::fragment ? ir::Storage::input : ir::Storage::output)) return;
   r.begin(in);
-  note_interface(r.shader.info, *ref.pointee, interface_attributes(r.module.decorations(in.result)));
-  r.spend(ref.pointee->members.size());
-  for (const ir::Member& member : ref.pointee->members) note_interface(r.shader.info, *member.type, member.attributes);
+  const bool is_arrayed = r.source.stage == Stage::mesh || r.source.stage == Stage::tess_control;
+  const ir::DataType& type = is_arrayed && ref.pointee->element != nullptr ? *ref.pointee->element : *ref.pointee;
+  note_interface(r.shader.info, type, interface_attributes(r.module.decorations(in.result)));
+  r.spend(type.members.size());
+  for (const ir::Member& member : type.members) note_interface(r.shader.info, *member.type, member.attributes);
 }
 
 }  // namespace
@@ -122,11 +172,13 @@ const Instruction& find_entry_point(Reader& r) {
 }
 
 void read_entry_point(Reader& r, const Instruction& entry_point) {
-  const bool size_is_open = r.source.stage == Stage::compute && !read_workgroup_size_constant(r);
+  const bool size_is_open = compiler::has_workgroups(r.source.stage) && !read_workgroup_size_constant(r);
+  bool has_feedback = false;
   for (const Instruction& in : r.module.globals()) {
     if ((in.opcode != spv::OpExecutionMode && in.opcode != spv::OpExecutionModeId) || in[0] != entry_point[1]) continue;
     r.begin(in);
     read_execution_mode(r, in, size_is_open);
+    has_feedback |= in[1] == spv::ExecutionModeXfb;
   }
 
   r.begin(entry_point);
@@ -135,6 +187,7 @@ void read_entry_point(Reader& r, const Instruction& entry_point) {
     const Instruction& variable = r.module.definition(id);
     read_interface_variable(r, variable);
     if (ir::is_ray_stage(r.source.stage)) note_ray_variable(r, variable);
+    if (has_feedback && variable[0] == spv::StorageClassOutput) read_feedback(r, variable);
     // An initialiser writes an output even if no instruction does.
     if (variable[0] == spv::StorageClassOutput && variable.size() > 1) global_variable(r, variable);
   }

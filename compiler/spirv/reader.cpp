@@ -201,6 +201,10 @@ void Reader::spend_on(const Type& type) {
   spend(type.part_count);
 }
 
+void Reader::require_workgroups() const {
+  if (!compiler::has_workgroups(source.stage)) fail("it needs a compute shader, a task shader or a mesh shader");
+}
+
 void Reader::require_stage(ir::Stage stage) const {
   if (source.stage != stage) fail("it needs a {} shader", ir::name_of(stage));
 }

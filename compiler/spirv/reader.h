@@ -107,6 +107,7 @@ class Reader {
   /// Counts a visit to all of a value's parts.
   void spend_on(const Type& type);
   void require_stage(ir::Stage stage) const;
+  void require_workgroups() const;
 
   const Module& module;
   const compiler::ShaderSource& source;
@@ -192,6 +193,10 @@ Value* load_builtin_input(Reader& r, ir::Builtin builtin);
 const Instruction& find_entry_point(Reader& r);
 /// Fills in the shader's info from the execution modes and the interface.
 void read_entry_point(Reader& r, const Instruction& entry_point);
+
+// feedback.cpp
+/// Notes in the shader's info where an output variable is captured.
+void read_feedback(Reader& r, const Instruction& variable);
 
 // images.cpp
 /// Loads (with no value), stores (with no operation) or updates the texel.

@@ -1,4 +1,4 @@
-// The instructions that belong to one stage: derivatives, demotion and a geometry shader's output.
+// The instructions that belong to one stage: derivatives, demotion, and the output of geometry and mesh shaders.
 #include "compiler/spirv/reader.h"
 
 namespace tachylite::spirv {
@@ -18,7 +18,9 @@ Value* derivative(Reader& r, const Instruction& in, Op op) {
 void emit(Reader& r, const Instruction& in, Op op) {
   r.require_stage(ir::Stage::geometry);
   ir::Instruction& made = r.b.instruction(op);
-  if (in.size() != 0) made.attributes.set(Attribute::stream, r.constant(in[0]));
+  if (in.size() == 0) return;
+  if (r.constant(in[0]) >= ir::kMaxStreams) fail("there is no stream {}", r.constant(in[0]));
+  made.attributes.set(Attribute::stream, r.constant(in[0]));
 }
 
 }  // namespace
@@ -50,6 +52,10 @@ bool read_stage_operation(Reader& r, const Instruction& in) {
     case spv::OpEmitStreamVertex: emit(r, in, Op::emit_vertex); break;
     case spv::OpEndPrimitive:
     case spv::OpEndStreamPrimitive: emit(r, in, Op::end_primitive); break;
+    case spv::OpSetMeshOutputsEXT:
+      r.require_stage(ir::Stage::mesh);
+      r.b.instruction(Op::set_mesh_outputs, {r.unsigned32(in[0]), r.unsigned32(in[1])});
+      break;
     default: return false;
   }
   return true;

@@ -50,6 +50,8 @@ ir::Builtin builtin_of(uint32_t number) {
   if (number == spv::BuiltIn##spirv && number != spv::BuiltInMax) return ir::Builtin::name;
 #include "compiler/ir/builtins.inc"
 #undef TL_BUILTIN
+  // Some compilers declare it in every mesh shader. With one shading rate, what is written to it means nothing.
+  if (number == spv::BuiltInPrimitiveShadingRateKHR) return ir::Builtin::none;
   fail("the built-in {} is not supported", name_of(Enumeration::builtin, number));
 }
 
@@ -93,6 +95,8 @@ ir::Attributes interface_attributes(const Decorations& decorations) {
   translate(spv::DecorationCentroid, Attribute::sampling, ir::Sampling::centroid);
   translate(spv::DecorationSample, Attribute::sampling, ir::Sampling::sample);
   translate(spv::DecorationPatch, Attribute::patch, true);
+  translate(spv::DecorationPerPrimitiveEXT, Attribute::patch, true);
+  translate(spv::DecorationPerPrimitiveEXT, Attribute::interpolation, ir::Interpolation::flat);
   translate(spv::DecorationInvariant, Attribute::invariant, true);
   return attributes;
 }
@@ -265,6 +269,7 @@ Storage Types::storage_of(const Type& pointer) const {
     case spv::StorageClassStorageBuffer: return Storage::storage_buffer;
     case spv::StorageClassPushConstant: return Storage::push_constant;
     case spv::StorageClassWorkgroup: return Storage::shared;
+    case spv::StorageClassTaskPayloadWorkgroupEXT: return Storage::task_payload;
     case spv::StorageClassShaderRecordBufferKHR:
     case spv::StorageClassPhysicalStorageBuffer: return Storage::physical;
     case spv::StorageClassUniformConstant: return Storage::resource;

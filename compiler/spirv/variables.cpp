@@ -70,10 +70,14 @@ ir::Attributes describe(Reader& r, const Type& pointer, const Decorations& decor
         fail("a resource must be an image, a sampler or an acceleration structure");
       return binding_attributes(decorations);
     case Storage::shared:
-      r.require_stage(ir::Stage::compute);
+      r.require_workgroups();
       if (!type.is_plain_data()) fail("workgroup memory cannot hold pointers, images or samplers");
       check_size(type);
       return r.types.is_shared_block(type) ? ir::Attributes{{Attribute::offset, 0}} : ir::Attributes();
+    case Storage::task_payload:
+      if (r.source.stage != ir::Stage::task) r.require_stage(ir::Stage::mesh);
+      if (!type.is_plain_data()) fail("a task's payload cannot hold pointers, images or samplers");
+      [[fallthrough]];
     case Storage::global: check_size(type); return {};
     default:
       fail("the storage class {} is not supported here", name_of(Enumeration::storage_class, pointer.storage_class));

@@ -93,6 +93,12 @@ struct alignas(64) Primitives {
   Column<float> origin_y;
   Column<uint32_t> id;
   Column<uint32_t> back_facing;
+  /// Only of lines, which start at their origin: how much each pixel in x and in y adds to the distance along one.
+  Column<float> along_per_x;
+  Column<float> along_per_y;
+  Column<float> length;
+  /// What the stipple counter has reached at the origin.
+  Column<float> stipple_start;
 };
 
 /// The part of one primitive that lies in one block.
@@ -119,6 +125,9 @@ struct FragmentConstants {
   float max_depth_bounds = 0;
   /// Front, then back.
   std::array<StencilValues, 2> stencil{};
+  float line_width = 1;
+  float stipple_factor = 1;
+  uint32_t stipple_pattern = 0;
 };
 
 struct FragmentBatch {

@@ -18,10 +18,20 @@ inline constexpr uint32_t kMaxSamples = 8;
 /// Clip and cull distances, each and together.
 inline constexpr uint32_t kMaxClipCullDistances = 8;
 
+inline constexpr uint32_t kMaxPatchVertices = 32;
+inline constexpr uint32_t kMaxTessellationLevel = 64;
+inline constexpr uint32_t kMaxGeometryInvocations = 32;
+inline constexpr uint32_t kMaxGeometryVertices = 1024;
+/// The vertices of one mesh workgroup, and its primitives.
+inline constexpr uint32_t kMaxMeshOutputs = 256;
+/// In one draw, or from one task workgroup.
+inline constexpr uint32_t kMaxMeshWorkgroups = 1 << 22;
+
 inline constexpr uint32_t kSubpixelBits = 8;
-/// Sizes and widths start at 1 pixel. Lines are rectangles: strictLines.
+/// Sizes and widths start at 1 pixel. By default lines are rectangles: strictLines.
 inline constexpr float kMaxPointSize = 1024;
 inline constexpr float kMaxLineWidth = 256;
+inline constexpr uint32_t kMaxStippleFactor = 256;
 inline constexpr float kPointAndLineGranularity = 1.0f / 128;
 
 /// The range and step of InterpolateAtOffset.

@@ -47,6 +47,8 @@ struct Varyings {
   std::array<uint8_t, kMaxVaryingLocations> components{};
   uint8_t clip_distances = 0;
   uint8_t cull_distances = 0;
+  /// A shader, and not the input assembler, numbers the primitives.
+  bool primitive_id = false;
 
   /// Offsets are from the start of the record.
   uint32_t offset_bytes(uint32_t location, uint32_t component) const {
@@ -56,7 +58,8 @@ struct Varyings {
   }
   uint32_t clip_offset_bytes() const { return offset_bytes(kMaxVaryingLocations, 0); }
   uint32_t cull_offset_bytes() const { return clip_offset_bytes() + clip_distances * 4; }
-  uint32_t record_bytes() const { return (cull_offset_bytes() + cull_distances * 4 + 15) & ~15u; }
+  uint32_t primitive_id_offset_bytes() const { return cull_offset_bytes() + cull_distances * 4; }
+  uint32_t record_bytes() const { return (primitive_id_offset_bytes() + (primitive_id ? 4 : 0) + 15) & ~15u; }
 };
 
 /// Where one attribute's elements lie.

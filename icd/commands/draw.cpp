@@ -1,9 +1,12 @@
 // Draws and dispatches, and the buffers that draws read.
+#include "base/error.h"
 #include "icd/buffer.h"
 #include "icd/command_buffer.h"
 #include "icd/entry_points.h"
 
 namespace tachylite::icd {
+
+using Kind = command::DrawIndirect::Kind;
 
 void api::CmdBindIndexBuffer(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, VkIndexType type) {
   commands.set(kInitialState.buffers.indices, {buffer->address(offset), buffer->size_bytes(offset), type});
@@ -59,24 +62,24 @@ void api::CmdDrawMultiIndexedEXT(CommandBuffer& commands, uint32_t count, const 
 
 void api::CmdDrawIndirect(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, uint32_t count,
                           uint32_t stride) {
-  commands.record(command::DrawIndirect{false, buffer->address(offset), stride, count, 0});
+  commands.record(command::DrawIndirect{Kind::vertices, buffer->address(offset), stride, count, 0});
 }
 
 void api::CmdDrawIndexedIndirect(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, uint32_t count,
                                  uint32_t stride) {
-  commands.record(command::DrawIndirect{true, buffer->address(offset), stride, count, 0});
+  commands.record(command::DrawIndirect{Kind::indices, buffer->address(offset), stride, count, 0});
 }
 
 void api::CmdDrawIndirectCount(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, Buffer* count,
                                VkDeviceSize count_offset, uint32_t max_count, uint32_t stride) {
   commands.record(
-      command::DrawIndirect{false, buffer->address(offset), stride, max_count, count->address(count_offset)});
+      command::DrawIndirect{Kind::vertices, buffer->address(offset), stride, max_count, count->address(count_offset)});
 }
 
 void api::CmdDrawIndexedIndirectCount(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, Buffer* count,
                                       VkDeviceSize count_offset, uint32_t max_count, uint32_t stride) {
   commands.record(
-      command::DrawIndirect{true, buffer->address(offset), stride, max_count, count->address(count_offset)});
+      command::DrawIndirect{Kind::indices, buffer->address(offset), stride, max_count, count->address(count_offset)});
 }
 
 void api::CmdBeginConditionalRenderingEXT(CommandBuffer& commands, const VkConditionalRenderingBeginInfoEXT* info) {
@@ -85,6 +88,25 @@ void api::CmdBeginConditionalRenderingEXT(CommandBuffer& commands, const VkCondi
 }
 
 void api::CmdEndConditionalRenderingEXT(CommandBuffer& commands) { commands.record(command::SetCondition{0, false}); }
+
+void api::CmdDrawMeshTasksEXT(CommandBuffer& commands, uint32_t x, uint32_t y, uint32_t z) {
+  const uint32_t count = runtime::count_workgroups({x, y, z});
+  if (count == 0 && x != 0 && y != 0 && z != 0) {
+    fail("{} by {} by {} workgroups are more than the limit of {}", x, y, z, abi::kMaxMeshWorkgroups);
+  }
+  commands.record(command::DrawDirect{{.count = count, .workgroups = {x, y, z}}});
+}
+
+void api::CmdDrawMeshTasksIndirectEXT(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, uint32_t count,
+                                      uint32_t stride) {
+  commands.record(command::DrawIndirect{Kind::meshes, buffer->address(offset), stride, count, 0});
+}
+
+void api::CmdDrawMeshTasksIndirectCountEXT(CommandBuffer& commands, Buffer* buffer, VkDeviceSize offset, Buffer* count,
+                                           VkDeviceSize count_offset, uint32_t max_count, uint32_t stride) {
+  commands.record(
+      command::DrawIndirect{Kind::meshes, buffer->address(offset), stride, max_count, count->address(count_offset)});
+}
 
 void api::CmdDispatchBase(CommandBuffer& commands, uint32_t base_x, uint32_t base_y, uint32_t base_z, uint32_t count_x,
                           uint32_t count_y, uint32_t count_z) {

@@ -16,7 +16,8 @@
 namespace tachylite::runtime {
 
 inline constexpr uint32_t kImageAlignmentBytes = 64;
-inline constexpr VkSampleCountFlags kSampleCounts = VK_SAMPLE_COUNT_1_BIT | VK_SAMPLE_COUNT_4_BIT;
+inline constexpr VkSampleCountFlags kSampleCounts =
+    VK_SAMPLE_COUNT_1_BIT | VK_SAMPLE_COUNT_4_BIT | VK_SAMPLE_COUNT_8_BIT;
 
 /// One aspect of one level, with some of its layers (or, of a 3D image, its slices).
 struct Surface {

@@ -35,6 +35,9 @@ class CommandProcessor {
   void flush();
   void end_rendering();
 
+  /// Later commands add to `values` what a query of this type counts, until they are null.
+  void count_in(VkQueryType type, uint32_t stream, uint64_t* values);
+  const Counters& counters() const { return counters_; }
   /// Makes a query available once the draws so far are complete.
   void finish_query(Query* query);
 
@@ -49,6 +52,7 @@ class CommandProcessor {
   bool rendering_ = false;
   bool skips_work_ = false;
   uint32_t view_count_ = 1;
+  Counters counters_;
   std::vector<Query*> finished_queries_;
 };
 

@@ -5,6 +5,7 @@
 
 #include "runtime/dispatch.h"
 #include "runtime/image/transfer.h"
+#include "runtime/program.h"
 #include "runtime/queue/command_processor.h"
 #include "runtime/queue/command_stream.h"
 
@@ -22,8 +23,12 @@ void write_state(BoundState& state, StateRange range, const std::byte* bytes) {
   std::memcpy(reinterpret_cast<std::byte*>(&state) + range.offset_bytes, bytes, range.size_bytes);
 }
 
-Draw read_draw(uint64_t address, bool indexed, uint32_t draw_index) {
-  if (indexed) {
+Draw read_draw(uint64_t address, DrawIndirect::Kind kind, uint32_t draw_index) {
+  if (kind == DrawIndirect::Kind::meshes) {
+    const auto workgroups = read<std::array<uint32_t, 3>>(address);
+    return {.count = count_workgroups(workgroups), .draw_index = draw_index, .workgroups = workgroups};
+  }
+  if (kind == DrawIndirect::Kind::indices) {
     const auto draw = read<VkDrawIndexedIndirectCommand>(address);
     return {true,      draw.indexCount, draw.firstIndex, draw.vertexOffset, draw.instanceCount, draw.firstInstance,
             draw_index};
@@ -50,6 +55,9 @@ void Dispatch::run(CommandProcessor& processor) const {
   if (state.compute_program == nullptr) fail("a dispatch was recorded with no compute pipeline bound");
   if (processor.skips_work() || count[0] == 0 || count[1] == 0 || count[2] == 0) return;
   dispatch(processor.engine(), *state.compute_program, state.compute, base, count);
+  const auto [x, y, z] = state.compute_program->info().workgroup_size;
+  processor.counters().add(VK_QUERY_PIPELINE_STATISTIC_COMPUTE_SHADER_INVOCATIONS_BIT,
+                           uint64_t{x} * y * z * count[0] * count[1] * count[2]);
 }
 
 void DispatchIndirect::run(CommandProcessor& processor) const {
@@ -71,9 +79,23 @@ void DrawDirect::run(CommandProcessor& processor) const { processor.draw(draw); 
 void DrawIndirect::run(CommandProcessor& processor) const {
   const uint32_t count = count_address == 0 ? max_count : std::min(max_count, read<uint32_t>(count_address));
   for (uint32_t index = 0; index < count; ++index) {
-    processor.draw(read_draw(address + uint64_t{index} * stride_bytes, indexed, index));
+    processor.draw(read_draw(address + uint64_t{index} * stride_bytes, kind, index));
   }
 }
+
+void DrawCaptured::run(CommandProcessor& processor) const {
+  processor.renderer().settle_feedback();
+  const auto filled_bytes = read<uint32_t>(counter_address);
+  Draw counted = draw;
+  counted.count = (filled_bytes - std::min(filled_bytes, skipped_bytes)) / stride_bytes;
+  processor.draw(counted);
+}
+
+void BeginFeedback::run(CommandProcessor& processor) const {
+  processor.renderer().begin_feedback(processor.state().buffers.feedback, counters);
+}
+
+void EndFeedback::run(CommandProcessor& processor) const { processor.renderer().end_feedback(counters); }
 
 void ClearAttachment::run(CommandProcessor& processor) const {
   if (!processor.skips_work()) processor.renderer().clear(attachment, rect);
@@ -121,19 +143,19 @@ void WaitEvent::run(CommandProcessor& processor) const {
 
 void ResetQueries::run(CommandProcessor&) const { reset_queries(queries); }
 
-void BeginOcclusionQuery::run(CommandProcessor& processor) const {
-  query->value = 0;
-  processor.renderer().count_samples_in(&query->value);
+void BeginQuery::run(CommandProcessor& processor) const {
+  query->values = {};
+  processor.count_in(type, stream, query->values.data());
 }
 
-void EndOcclusionQuery::run(CommandProcessor& processor) const {
-  processor.renderer().count_samples_in(nullptr);
+void EndQuery::run(CommandProcessor& processor) const {
+  processor.count_in(type, stream, nullptr);
   processor.finish_query(query);
 }
 
 void WriteTimestamp::run(CommandProcessor& processor) const {
   processor.flush();
-  query->value = std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+  query->values[0] = std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
   processor.finish_query(query);
 }
 

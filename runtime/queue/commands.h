@@ -74,12 +74,32 @@ struct DrawDirect {
 };
 
 struct DrawIndirect {
-  bool indexed;
+  enum class Kind : uint8_t { vertices, indices, meshes } kind;
   uint64_t address;
   uint32_t stride_bytes;
   uint32_t max_count;
   /// 0 where the count is `max_count`.
   uint64_t count_address;
+  void run(CommandProcessor& processor) const;
+};
+
+/// As many vertices as transform feedback wrote.
+struct DrawCaptured {
+  /// All but its count.
+  Draw draw;
+  uint64_t counter_address;
+  uint32_t skipped_bytes;
+  uint32_t stride_bytes;
+  void run(CommandProcessor& processor) const;
+};
+
+struct BeginFeedback {
+  FeedbackCounters counters;
+  void run(CommandProcessor& processor) const;
+};
+
+struct EndFeedback {
+  FeedbackCounters counters;
   void run(CommandProcessor& processor) const;
 };
 
@@ -162,13 +182,17 @@ struct ResetQueries {
   void run(CommandProcessor& processor) const;
 };
 
-struct BeginOcclusionQuery {
+struct BeginQuery {
   Query* query;
+  VkQueryType type;
+  uint32_t stream;
   void run(CommandProcessor& processor) const;
 };
 
-struct EndOcclusionQuery {
+struct EndQuery {
   Query* query;
+  VkQueryType type;
+  uint32_t stream;
   void run(CommandProcessor& processor) const;
 };
 

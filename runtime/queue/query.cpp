@@ -1,5 +1,6 @@
 #include "runtime/queue/query.h"
 
+#include <bit>
 #include <cstring>
 
 namespace tachylite::runtime {
@@ -11,12 +12,13 @@ bool write_query_results(std::span<const Query> queries, std::byte* destination,
   bool all_available = true;
   for (const Query& query : queries) {
     const uint64_t available = query.available;
-    // A partial result may be anything from zero to the final one.
-    const uint64_t value = available != 0 ? query.value : 0;
-    if (available != 0 || (flags & VK_QUERY_RESULT_PARTIAL_BIT) != 0) std::memcpy(destination, &value, word_bytes);
-    if ((flags & VK_QUERY_RESULT_WITH_AVAILABILITY_BIT) != 0) {
-      std::memcpy(destination + word_bytes, &available, word_bytes);
+    std::byte* word = destination;
+    for (uint32_t left = query.reported; left != 0; left &= left - 1, word += word_bytes) {
+      // A partial result may be anything from zero to the final one.
+      const uint64_t value = available != 0 ? query.values[std::countr_zero(left)] : 0;
+      if (available != 0 || (flags & VK_QUERY_RESULT_PARTIAL_BIT) != 0) std::memcpy(word, &value, word_bytes);
     }
+    if ((flags & VK_QUERY_RESULT_WITH_AVAILABILITY_BIT) != 0) std::memcpy(word, &available, word_bytes);
     all_available = all_available && available != 0;
     destination += stride_bytes;
   }

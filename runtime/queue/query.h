@@ -2,19 +2,22 @@
 
 #include <vulkan/vulkan_core.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
 #include "runtime/queue/sync.h"
+#include "runtime/raster/counters.h"
 
 namespace tachylite::runtime {
 
-/// An occlusion query or a timestamp.
 struct Query {
-  /// 1 once the value is final. Until then only the queue that runs the query touches the value.
+  /// 1 once the values are final. Until then only the queue that runs the query touches them.
   Timeline available = 0;
-  uint64_t value = 0;
+  std::array<uint64_t, kStatisticCount> values{};
+  /// A bit for each of the values that are its result.
+  uint32_t reported = 1;
 };
 
 /// Writes results in the layout of vkGetQueryPoolResults, without waiting. Returns whether all were available.

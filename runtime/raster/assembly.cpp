@@ -9,10 +9,7 @@ namespace tachylite::runtime::raster {
 namespace {
 
 // A piece also needs the start of a primitive that the piece before left open, a fan's centre, and padding.
-static_assert(kMaxPieceIndices + 8 + abi::kVertexPadding <= abi::kMaxBatchVertices);
-
-/// Small enough that a modest draw keeps several threads busy. Longer pieces shade fewer vertices twice.
-constexpr uint32_t kChunkIndices = 3072;
+static_assert(kMaxPieceIndices + abi::kMaxPatchVertices + abi::kVertexPadding <= abi::kMaxBatchVertices);
 
 /// Stands for the first vertex of a fan.
 constexpr uint8_t kCentre = 0xff;
@@ -52,6 +49,12 @@ const Topology& topology_of(VkPrimitiveTopology topology) {
   if (static_cast<size_t>(topology) >= kTopologies.size())
     fail("a draw has the unsupported topology {}", static_cast<int>(topology));
   return kTopologies[topology];
+}
+
+Topology topology_of(const DrawSetup& setup) {
+  if (setup.topology != VK_PRIMITIVE_TOPOLOGY_PATCH_LIST) return topology_of(setup.topology);
+  const auto size = static_cast<uint8_t>(setup.patch_vertices);
+  return {size, size, size, {}, {}};
 }
 
 /// A draw's indices. Those past the buffer's end are zero.
@@ -102,7 +105,7 @@ auto with_indices(const Command& command, Use use) {
 /// Moves the cursor to `end`, calling `visit(strip_start, first, count)` with the primitives completed in each strip.
 template <typename Visit>
 void walk_strips(const Command& command, StripCursor& cursor, uint32_t end, Visit visit) {
-  const Topology& topology = topology_of(command.setup->topology);
+  const Topology topology = topology_of(*command.setup);
   while (cursor.position < end) {
     uint32_t stop = end;
     if (command.draw.indexed && command.setup->primitive_restart) {
@@ -119,6 +122,23 @@ void walk_strips(const Command& command, StripCursor& cursor, uint32_t end, Visi
 
 Offsets rotated(const Offsets& offsets, uint32_t first) {
   return {offsets[first], offsets[(first + 1) % 3], offsets[(first + 2) % 3]};
+}
+
+/// Whether a strip that has reached `position` has `count` more indices.
+bool strip_goes_on(const Command& command, uint32_t position, uint32_t count) {
+  if (count > command.draw.count - position) return false;
+  if (!command.draw.indexed || !command.setup->primitive_restart) return true;
+  const uint32_t end = position + count;
+  return with_indices(command, [&](const auto& indices) { return indices.find_restart(position, end); }) == end;
+}
+
+/// The six vertices of a triangle in a strip with adjacency, counted from two before (primitive * 2).
+std::array<uint8_t, 6> adjacent_offsets(uint32_t primitive, bool is_last, bool provoking_last) {
+  const uint8_t behind = primitive == 0 ? 3 : 0;
+  const uint8_t ahead = is_last ? 7 : 8;
+  if (primitive % 2 == 0) return {2, behind, 4, ahead, 6, 5};
+  if (provoking_last) return {4, behind, 2, 5, 6, ahead};
+  return {2, 5, 6, ahead, 4, behind};
 }
 
 /// True of a mesh's instances and views, and of the same mesh drawn again.
@@ -138,10 +158,22 @@ bool have_same_lists(const Piece& a, const Piece& b) {
 
 uint32_t corner_count(VkPrimitiveTopology topology) { return topology_of(topology).corners; }
 
-uint32_t instances_per_piece(const Draw& draw) {
+uint64_t count_vertices(const Piece& piece) {
+  const Command& command = *piece.command;
+  uint32_t count = piece.end - piece.start.position;
+  if (command.draw.indexed && command.setup->primitive_restart) {
+    with_indices(command, [&](const auto& indices) {
+      for (uint32_t at = piece.start.position; (at = indices.find_restart(at, piece.end)) < piece.end; ++at) --count;
+    });
+  }
+  return uint64_t{count} * piece.instance_count;
+}
+
+uint32_t instances_per_piece(const Draw& draw, uint32_t weight) {
   // Past this, an instance fills vectors well enough alone, and whatever depends on its index is computed once.
   constexpr uint32_t kSmallInstanceIndices = 192;
-  return draw.count <= kSmallInstanceIndices ? std::min(kChunkIndices / draw.count, draw.instance_count) : 1;
+  if (draw.count > kSmallInstanceIndices) return 1;
+  return std::clamp(kChunkIndices / (draw.count * weight), 1U, draw.instance_count);
 }
 
 PieceSource::PieceSource(std::span<const Command> commands, uint32_t view_mask)
@@ -152,7 +184,7 @@ void PieceSource::take(std::vector<Piece>& chunk) {
   chunk.clear();
   for (uint32_t cost = 0; cost < kChunkIndices && !done();) {
     const Piece& piece = chunk.emplace_back(next());
-    cost += (piece.end - piece.start.position) * piece.instance_count + kPieceCostInIndices;
+    cost += (piece.end - piece.start.position) * piece.instance_count * piece.command->weight + kPieceCostInIndices;
   }
 }
 
@@ -161,12 +193,17 @@ Piece PieceSource::next() {
   Piece piece{.command = &command, .sequence = sequence_++};
   if (command.clear == nullptr) {
     const Draw& draw = command.draw;
-    const bool is_long = uint64_t{draw.count} * draw.instance_count >= 16 * kMaxPieceIndices;
+    // A stipple pattern starts again with each piece, so those are as long as can be.
+    const bool is_long =
+        uint64_t{draw.count} * draw.instance_count >= 16 * kMaxPieceIndices || command.setup->line_stipple;
+    const uint32_t length = command.weight != 1 ? kChunkIndices / command.weight
+                            : is_long           ? kMaxPieceIndices
+                                                : kChunkIndices;
     piece.view = views_left_ == 0 ? 0 : std::countr_zero(views_left_);
     piece.first_instance = instance_;
     piece.instance_count = std::min(command.instances_per_batch, draw.instance_count - instance_);
     piece.start = cursor_;
-    piece.end = cursor_.position + std::min(draw.count - cursor_.position, is_long ? kMaxPieceIndices : kChunkIndices);
+    piece.end = cursor_.position + std::min(draw.count - cursor_.position, length);
 
     if (piece.end < draw.count) {
       walk_strips(command, cursor_, piece.end, [](uint32_t, uint32_t, uint32_t) {});
@@ -186,8 +223,9 @@ Piece PieceSource::next() {
 
 void Assembler::assemble(const Piece& piece, abi::VertexColumns& columns) {
   const Command& command = *piece.command;
-  if (last_.command != nullptr && have_same_lists(last_, piece)) return;
-  last_ = command.instances_per_batch == 1 ? piece : Piece{};
+  const bool is_plain = command.stages == nullptr;
+  if (is_plain && last_.command != nullptr && have_same_lists(last_, piece)) return;
+  last_ = is_plain && command.instances_per_batch == 1 ? piece : Piece{};
 
   list_start_ += abi::kMaxBatchVertices;
   if (list_start_ > 1u << 31) {
@@ -195,9 +233,13 @@ void Assembler::assemble(const Piece& piece, abi::VertexColumns& columns) {
     list_start_ = abi::kMaxBatchVertices;
   }
   vertex_count_ = primitive_count_ = 0;
+  corners_.clear();
+  ids_.clear();
   StripCursor cursor = piece.start;
   walk_strips(command, cursor, piece.end, [&](uint32_t strip_start, uint32_t first, uint32_t count) {
-    add_strip(command, strip_start, first, count, columns.vertex_index.data());
+    if (is_plain) return add_strip(command, strip_start, first, count, columns.vertex_index.data());
+    add_whole_strip(command, strip_start, first, count, columns.vertex_index.data());
+    for (uint32_t i = 0; i < count; ++i) ids_.push_back(cursor.primitive_id + i);
   });
   if (command.instances_per_batch > 1) repeat_for_instances(piece, columns);
 }
@@ -232,6 +274,47 @@ void Assembler::add_strip(const Command& command, uint32_t strip_start, uint32_t
     }
   }
   primitive_count_ += count;
+}
+
+void Assembler::add_whole_strip(const Command& command, uint32_t strip_start, uint32_t first, uint32_t count,
+                                uint32_t* list) {
+  const DrawSetup& setup = *command.setup;
+  const Topology topology = topology_of(setup);
+  const bool last = setup.provoking_vertex_last;
+  const bool takes_all =
+      topology.corners == topology.first ? topology.corners != 3 || topology.step == 3 : setup.keeps_adjacency;
+  const uint32_t step = topology.step;
+  const uint32_t position = strip_start + first * step;
+  const uint32_t length = (count - 1) * step + topology.first;
+  corner_count_ = takes_all ? topology.first : topology.corners;
+  primitive_count_ += count;
+
+  if (takes_all && setup.topology == VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP_WITH_ADJACENCY) {
+    // Its triangles also reach the vertices of the one before and the one after.
+    const uint32_t before = first != 0 ? 2 : 0;
+    const bool goes_on = strip_goes_on(command, position + length, 2);
+    add_vertices(command, position - before, before + length + (goes_on ? 1 : 0), list, slots_.data() + 2 - before);
+    for (uint32_t i = 0; i < count; ++i) {
+      for (const uint8_t offset : adjacent_offsets(first + i, i + 1 == count && !goes_on, last)) {
+        corners_.push_back(slots_[i * step + offset]);
+      }
+    }
+    return;
+  }
+
+  add_vertices(command, topology.even[2] == kCentre ? strip_start : position, 1, list, slots_.data());
+  add_vertices(command, position + 1, length - 1, list, slots_.data() + 1);
+  const bool turns = last && topology.corners == 3;
+  const std::array<Offsets, 2> offsets = {rotated(topology.even, turns ? (topology.even_last + 1) % 3 : 0),
+                                          rotated(topology.odd, turns ? (topology.odd_last + 1) % 3 : 0)};
+  corners_.resize(corners_.size() + size_t{count} * corner_count_);
+  auto corner = corners_.end() - ptrdiff_t{count} * corner_count_;
+  for (uint32_t i = 0; i < count; ++i) {
+    for (uint32_t j = 0; j < corner_count_; ++j) {
+      const uint32_t offset = takes_all ? j : offsets[(first + i) & 1][j];
+      *corner++ = slots_[offset == kCentre ? 0 : i * step + offset];
+    }
+  }
 }
 
 void Assembler::add_vertices(const Command& command, uint32_t position, uint32_t count, uint32_t* list,
@@ -270,6 +353,12 @@ void Assembler::repeat_for_instances(const Piece& piece, abi::VertexColumns& col
     for (uint32_t i = 0; i < vertex_count_; ++i) {
       columns.vertex_index[base + i] = columns.vertex_index[i];
       columns.instance_index[base + i] = first_instance + instance;
+    }
+    if (piece.command->stages != nullptr) {
+      if (instance == 0) continue;
+      for (uint32_t i = 0; i < primitive_count_ * corner_count_; ++i) corners_.push_back(corners_[i] + base);
+      for (uint32_t i = 0; i < primitive_count_; ++i) ids_.push_back(ids_[i]);
+      continue;
     }
     for (uint32_t i = 0; i < primitive_count_; ++i) {
       AssembledPrimitive primitive = primitives_[i];

@@ -13,11 +13,20 @@ namespace tachylite::runtime::raster {
 /// The most indices in one piece, its instances' together.
 inline constexpr uint32_t kMaxPieceIndices = 12288;
 
+/// What a thread takes at once: few enough that a modest draw keeps several busy. Longer pieces shade fewer vertices
+/// twice.
+inline constexpr uint32_t kChunkIndices = 3072;
+
 /// 1 for points, 2 for lines and 3 for triangles.
 uint32_t corner_count(VkPrimitiveTopology topology);
 
+/// Of the primitives that reach the binner.
+inline uint32_t drawn_corners(const DrawSetup& setup) {
+  return setup.made_corners != 0 ? setup.made_corners : corner_count(setup.topology);
+}
+
 /// How many of a draw's instances share a piece.
-uint32_t instances_per_piece(const Draw& draw);
+uint32_t instances_per_piece(const Draw& draw, uint32_t weight = 1);
 
 /// How far assembly has come in one instance of a draw. Positions count indices from the draw's first.
 struct StripCursor {
@@ -38,6 +47,9 @@ struct Piece {
   StripCursor start;
   uint32_t end = 0;
 };
+
+/// Its indices, less those that restart a strip.
+uint64_t count_vertices(const Piece& piece);
 
 /// Hands out pieces in order. Where the cuts fall depends on the commands alone.
 class PieceSource {
@@ -76,10 +88,18 @@ class Assembler {
   void forget() { last_ = {}; }
 
   uint32_t vertex_count() const { return vertex_count_; }
+  uint32_t primitive_count() const { return primitive_count_; }
+  /// For a draw whose vertex kernel feeds the binner.
   std::span<const AssembledPrimitive> primitives() const { return {primitives_.data(), primitive_count_}; }
+
+  // For a draw with Stages: each primitive's vertices, in the order that Vulkan gives them, and its id.
+  uint32_t corner_count() const { return corner_count_; }
+  std::span<const uint32_t> corners() const { return corners_; }
+  std::span<const uint32_t> ids() const { return ids_; }
 
  private:
   void add_strip(const Command& command, uint32_t strip_start, uint32_t first, uint32_t count, uint32_t* list);
+  void add_whole_strip(const Command& command, uint32_t strip_start, uint32_t first, uint32_t count, uint32_t* list);
   void add_vertices(const Command& command, uint32_t position, uint32_t count, uint32_t* list, uint16_t* slots);
   void repeat_for_instances(const Piece& piece, abi::VertexColumns& columns);
 
@@ -94,6 +114,9 @@ class Assembler {
   std::array<uint16_t, abi::kMaxBatchVertices> slots_;
   std::array<uint32_t, abi::kMaxBatchVertices> indices_;
   std::array<AssembledPrimitive, kMaxPieceIndices> primitives_;
+  uint32_t corner_count_ = 1;
+  std::vector<uint32_t> corners_;
+  std::vector<uint32_t> ids_;
 };
 
 }  // namespace tachylite::runtime::raster

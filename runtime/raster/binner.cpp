@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/raster/lines.h"
+
 namespace tachylite::runtime::raster {
 namespace {
 
@@ -44,7 +46,7 @@ Binner::Binner(const Piece& piece, const abi::VertexColumns& columns, const std:
       grid_(grid),
       bins_(bins),
       memory_(memory),
-      corners_(corner_count(setup_.topology)),
+      corners_(drawn_corners(setup_)),
       layer_index_(piece.view) {}
 
 void Binner::add(std::span<const AssembledPrimitive> primitives) {
@@ -65,6 +67,13 @@ void Binner::add(std::span<const AssembledPrimitive> primitives) {
       corners_ == 2 ? add_line(primitive, a, b, {}) : add_point(primitive, a, {});
     }
   }
+}
+
+uint32_t Binner::count_unrejected(std::span<const AssembledPrimitive> primitives) const {
+  return std::ranges::count_if(primitives, [&](const AssembledPrimitive& primitive) {
+    const auto [a, b, c] = primitive.vertices;
+    return !is_rejected(columns_.clip_code[a] & columns_.clip_code[b] & columns_.clip_code[c] & setup_.clip_planes);
+  });
 }
 
 uint32_t Binner::provoking_vertex(const AssembledPrimitive& primitive) const {
@@ -180,29 +189,19 @@ void Binner::add_any_triangle(const AssembledPrimitive& triangle) {
 }
 
 void Binner::add_line(const AssembledPrimitive& owner, uint32_t from, uint32_t to, const Face& face) {
+  const bool goes_on = corners_ == 3 ? from != owner.vertices[0] : setup_.line_strips && from == line_end_;
+  if (!goes_on) stipple_counter_ = 0;
+  line_end_ = to;
+
   std::array<Corner, 2> ends = {corner_of(screen(from), 0), corner_of(screen(to), 1)};
   if (((columns_.clip_code[from] | columns_.clip_code[to]) & setup_.clip_planes) != 0) {
     const ClippedPrimitive line = clip_line(shaded(from), shaded(to), clip_volume());
     if (line.count == 0) return;
     ends = {line.corners[0], line.corners[1]};
   }
-  const auto [p, q] = std::array{ends[0].position, ends[1].position};
-  const double dx = q.x - p.x;
-  const double dy = q.y - p.y;
-  const double squared_length = dx * dx + dy * dy;
-  if (squared_length == 0) return;
-
-  // Both ends move by one snapped normal, so the outline stays convex however short the line is.
-  const double to_half_width = setup_.line_width * (kSubpixels / 2.0) / std::sqrt(squared_length);
-  const auto nx = static_cast<int32_t>(std::lrint(-dy * to_half_width));
-  const auto ny = static_cast<int32_t>(std::lrint(dx * to_half_width));
-  Shape shape{.outline = {{{p.x + nx, p.y + ny}, {p.x - nx, p.y - ny}, {q.x - nx, q.y - ny}, {q.x + nx, q.y + ny}}},
-              .kind = Shape::line};
-
-  const Float4 change = ends[1].values - ends[0].values;
-  shape.primitive.planes = {ends[0], change * static_cast<float>(dx * kSubpixels / squared_length),
-                            change * static_cast<float>(dy * kSubpixels / squared_length)};
-  add_shape(shape, owner, {from, to, from}, face);
+  if (std::optional<Shape> shape = make_line(ends[0], ends[1], setup_, stipple_counter_)) {
+    add_shape(*shape, owner, {from, to, from}, face);
+  }
 }
 
 void Binner::add_point(const AssembledPrimitive& owner, uint32_t vertex, const Face& face) {

@@ -17,6 +17,9 @@ class Binner {
 
   void add(std::span<const AssembledPrimitive> primitives);
 
+  /// Those that are not wholly outside one plane.
+  uint32_t count_unrejected(std::span<const AssembledPrimitive> primitives) const;
+
   /// Roughly how many fragment invocations are to come; zero only if no bin was touched.
   uint64_t expected_invocations() const { return expected_invocations_; }
 
@@ -64,6 +67,9 @@ class Binner {
   const Run* run_ = nullptr;
   Bins::Bin* layer_ = nullptr;
   uint64_t expected_invocations_ = 0;
+  uint32_t stipple_counter_ = 0;
+  /// The vertex that the last line ended at.
+  uint32_t line_end_ = ~0u;
 };
 
 /// Lists a clear in the tiles that it touches.

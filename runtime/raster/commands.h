@@ -10,10 +10,14 @@
 #include "runtime/image/texel.h"
 #include "runtime/kernel.h"
 #include "runtime/raster/bounds.h"
+#include "runtime/raster/counters.h"
 #include "runtime/raster/draw_state.h"
 #include "runtime/raster/triangle_setup.h"
 
 namespace tachylite::runtime::raster {
+
+struct Feedback;
+struct Stages;
 
 /// One bit for each attachment, numbered as in hw/abi/raster_fragment.h.
 using AttachmentMask = uint32_t;
@@ -35,6 +39,11 @@ struct DrawSetup {
   VkPrimitiveTopology topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST;
   bool primitive_restart = false;
   bool provoking_vertex_last = false;
+  uint32_t patch_vertices = 1;
+  /// Of the primitives that a shader makes. With 0 they are the topology's.
+  uint32_t made_corners = 0;
+  /// A geometry shader takes the assembled primitives, with their adjacent vertices.
+  bool keeps_adjacency = false;
 
   uint32_t record_bytes = 0;
   bool pad_vertices = true;
@@ -52,12 +61,18 @@ struct DrawSetup {
   VkPolygonMode polygon_mode = VK_POLYGON_MODE_FILL;
   VkCullModeFlags cull_mode = VK_CULL_MODE_NONE;
   bool front_is_clockwise = false;
-  float line_width = 1;
+  VkLineRasterizationModeEXT line_mode = VK_LINE_RASTERIZATION_MODE_DEFAULT_EXT;
+  bool line_stipple = false;
+  /// A line that starts at the last one's end goes on with its stipple pattern.
+  bool line_strips = false;
   DepthBias depth_bias;
 
   uint32_t samples = 1;
   uint32_t sample_mask = 1;
   bool shade_each_sample = false;
+  /// A pixel's centre decides for all of its samples.
+  bool whole_pixels = false;
+  bool has_fragment_shader = false;
   AttachmentMask attachments_used = 0;
   AttachmentMask attachments_written = 0;
   abi::FragmentConstants constants;
@@ -83,14 +98,21 @@ struct Command {
   const DrawSetup* setup = nullptr;
   const abi::ShaderResources* resources = nullptr;
   const abi::AttributeStream* streams = nullptr;
+  /// Null in a draw of meshes.
   Kernel* vertex_kernel = nullptr;
+  /// Null where the vertex kernel's output goes straight to the binner.
+  const Stages* stages = nullptr;
   /// Null where nothing is rasterised.
   Kernel* fragment_kernel = nullptr;
-  uint64_t* sample_counter = nullptr;
+  const Counters* counters = &kNoCounters;
+  /// Null unless primitives are captured.
+  Feedback* feedback = nullptr;
   IndexBuffer indices;
   Draw draw;
   /// How many instances one call of the vertex kernel takes.
   uint32_t instances_per_batch = 1;
+  /// What each index or workgroup costs; see Stages.
+  uint32_t weight = 1;
 };
 
 /// The tiles that a pass covers, in each of its layers.

@@ -6,6 +6,8 @@
 #include "base/thread_pool.h"
 #include "hw/abi/format.h"
 #include "runtime/program.h"
+#include "runtime/raster/assembly.h"
+#include "runtime/raster/stages.h"
 
 namespace tachylite::runtime::raster {
 namespace {
@@ -66,17 +68,29 @@ library::DepthStencilTests depth_stencil_tests(const DepthStencilState& given, c
   return tests;
 }
 
+/// Of what is rasterised, after the polygon mode has had its say.
+uint32_t rasterized_corners(const DrawState& state) {
+  uint32_t corners = made_corners(state);
+  if (corners == 0) corners = corner_count(state.input.topology);
+  const VkPolygonMode mode = state.rasterization.polygon_mode;
+  if (corners != 3 || mode == VK_POLYGON_MODE_FILL) return corners;
+  return mode == VK_POLYGON_MODE_LINE ? 2 : 1;
+}
+
+uint8_t distance_count(uint32_t declared) { return narrow(std::min(declared, abi::kMaxClipCullDistances)); }
+
 library::FragmentState fragment_state(const DrawState& given, const PassTargets& targets, bool count_samples) {
-  const ir::ShaderInfo& vertex = given.vertex->info();
+  const ir::ShaderInfo& vertex = last_stage(given);
   const ir::ShaderInfo& fragment = fragment_info(given);
   const MultisampleState& multisample = given.multisample;
 
   library::FragmentState state;
   state.varyings.components = fragment.inputs_read;
   if (vertex.builtins_written.has(Builtin::clip_distance))
-    state.varyings.clip_distances = narrow(vertex.clip_distance_count);
+    state.varyings.clip_distances = distance_count(vertex.clip_distance_count);
   if (fragment.builtins_read.has(Builtin::cull_distance))
-    state.varyings.cull_distances = narrow(vertex.cull_distance_count);
+    state.varyings.cull_distances = distance_count(vertex.cull_distance_count);
+  state.varyings.primitive_id = fragment.builtins_read.has(Builtin::primitive_id) && vertex.stage != ir::Stage::vertex;
   for (uint32_t index = 0; index < abi::kMaxColorAttachments; ++index) {
     if (targets.has(index) && fragment.outputs_written[index] != 0) {
       state.colors[index] = color_state(given.blend, index, targets.format(index));
@@ -92,6 +106,12 @@ library::FragmentState fragment_state(const DrawState& given, const PassTargets&
     state.alpha_to_coverage = multisample.alpha_to_coverage;
     state.alpha_to_one = multisample.alpha_to_one;
   }
+  if (rasterized_corners(given) == 2) {
+    const VkLineRasterizationModeEXT mode = given.rasterization.line_mode;
+    state.stipple = given.rasterization.line_stipple;
+    state.smooth_lines = mode == VK_LINE_RASTERIZATION_MODE_RECTANGULAR_SMOOTH_EXT;
+    state.whole_pixels = state.samples > 1 && (state.smooth_lines || mode == VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT);
+  }
   return state;
 }
 
@@ -101,8 +121,20 @@ bool has_effect(const library::FragmentState& state, const ir::ShaderInfo& shade
          std::ranges::any_of(state.colors, written);
 }
 
-library::VertexState vertex_state(const DrawState& given, const library::FragmentState& fragment) {
-  const ir::ShaderInfo& shader = given.vertex->info();
+library::RasterOutputs raster_outputs(const DrawState& given, const abi::Varyings& varyings) {
+  const ir::ShaderInfo& shader = last_stage(given);
+  const ir::BuiltinSet& written = shader.builtins_written;
+  return {.varyings = varyings,
+          .clip_distances = varyings.clip_distances,
+          .cull_distances = distance_count(written.has(Builtin::cull_distance) ? shader.cull_distance_count : 0),
+          .point_size = written.has(Builtin::point_size) && rasterized_corners(given) == 1,
+          .layer = written.has(Builtin::layer),
+          .viewport_index = written.has(Builtin::viewport_index),
+          .negative_one_to_one = given.viewport.negative_one_to_one};
+}
+
+library::VertexState vertex_state(const DrawState& given) {
+  const ir::ShaderInfo& shader = given.vertex != nullptr ? given.vertex->info() : kNoShader;
   library::VertexState state;
   for (uint32_t location = 0; location < abi::kMaxVertexAttributes; ++location) {
     const VertexAttribute& attribute = given.input.attributes[location];
@@ -114,14 +146,6 @@ library::VertexState vertex_state(const DrawState& given, const library::Fragmen
       state.attributes[location].rate =
           binding.divisor == 1 ? AttributeRate::instance : AttributeRate::divided_instance;
     }
-  }
-  state.rasterize = !given.rasterization.discard && has_effect(fragment, fragment_info(given));
-  if (state.rasterize) {
-    state.varyings = fragment.varyings;
-    state.point_size =
-        shader.builtins_written.has(Builtin::point_size) && (given.input.topology == VK_PRIMITIVE_TOPOLOGY_POINT_LIST ||
-                                                             given.rasterization.polygon_mode == VK_POLYGON_MODE_POINT);
-    state.negative_one_to_one = given.viewport.negative_one_to_one;
   }
   return state;
 }
@@ -169,6 +193,21 @@ void set_viewports(DrawSetup& setup, const DrawState& state, const Bounds& area,
   setup.clip_planes = state.rasterization.clips_depth() ? ~0u : ~(abi::kClipNear | abi::kClipFar);
 }
 
+void set_assembly(DrawSetup& setup, const DrawState& state) {
+  setup.topology = state.input.topology;
+  if (state.tess_evaluation != nullptr) setup.topology = VK_PRIMITIVE_TOPOLOGY_PATCH_LIST;
+  // Workgroups are counted off as points are.
+  if (state.mesh != nullptr) setup.topology = VK_PRIMITIVE_TOPOLOGY_POINT_LIST;
+  setup.primitive_restart = state.input.primitive_restart;
+  setup.provoking_vertex_last = state.rasterization.provoking_vertex_last;
+  setup.patch_vertices = std::clamp(state.tessellation.patch_control_points, 1U, abi::kMaxPatchVertices);
+  setup.made_corners = made_corners(state);
+  setup.keeps_adjacency = state.geometry != nullptr;
+  setup.line_strips = setup.topology == VK_PRIMITIVE_TOPOLOGY_LINE_STRIP ||
+                      setup.topology == VK_PRIMITIVE_TOPOLOGY_LINE_STRIP_WITH_ADJACENCY ||
+                      (setup.made_corners != 0 && state.mesh == nullptr);
+}
+
 DepthBias depth_bias(const RasterizationState& given, const PassTargets& targets) {
   if (!given.depth_bias) return {};
   DepthBias bias{true, true, given.depth_bias_constant, given.depth_bias_slope, given.depth_bias_clamp};
@@ -208,44 +247,53 @@ abi::AttributeStream attribute_stream(uint64_t offset_bytes, uint32_t element_by
 
 }  // namespace
 
-KernelStates make_kernel_states(const DrawState& state, const PassTargets& targets, bool count_samples) {
-  const library::FragmentState fragment = fragment_state(state, targets, count_samples);
-  return {vertex_state(state, fragment), fragment};
+KernelStates make_kernel_states(const DrawState& state, const PassTargets& targets, const Counters& counters) {
+  KernelStates kernels{.vertex = vertex_state(state),
+                       .fragment = fragment_state(state, targets, counters.samples != nullptr)};
+  kernels.rasterize = !state.rasterization.discard &&
+                      (counters.statistics != nullptr || has_effect(kernels.fragment, fragment_info(state)));
+  kernels.vertex.outputs.to_rasterizer = kernels.rasterize;
+  if (kernels.rasterize) kernels.vertex.outputs.raster = raster_outputs(state, kernels.fragment.varyings);
+  return kernels;
 }
 
 const DrawSetup* make_draw_setup(const DrawState& state, const KernelStates& kernels, const PassTargets& targets,
                                  FrameMemory& memory) {
   const StandardFloatMode float_mode;
-  const ir::ShaderInfo& vertex = state.vertex->info();
+  const library::RasterOutputs& outputs = kernels.vertex.outputs.raster;
   const RasterizationState& rasterization = state.rasterization;
   const DepthStencilState& tests = state.depth_stencil;
 
   DrawSetup& setup = *memory.copy(DrawSetup{});
-  setup.topology = state.input.topology;
-  setup.primitive_restart = state.input.primitive_restart;
-  setup.provoking_vertex_last = rasterization.provoking_vertex_last;
+  set_assembly(setup, state);
 
-  setup.record_bytes = kernels.vertex.varyings.record_bytes();
-  setup.pad_vertices = !vertex.writes_memory;
-  setup.writes_point_size = kernels.vertex.point_size;
-  setup.writes_layer = vertex.builtins_written.has(Builtin::layer);
-  setup.writes_viewport_index = vertex.builtins_written.has(Builtin::viewport_index);
+  setup.record_bytes = outputs.varyings.record_bytes();
+  setup.pad_vertices = state.vertex == nullptr || !state.vertex->info().writes_memory;
+  setup.writes_point_size = outputs.point_size;
+  setup.writes_layer = outputs.layer;
+  setup.writes_viewport_index = outputs.viewport_index;
   set_viewports(setup, state, targets.area, memory);
 
   setup.polygon_mode = rasterization.polygon_mode;
   setup.cull_mode = rasterization.cull_mode;
   setup.front_is_clockwise = rasterization.front_face == VK_FRONT_FACE_CLOCKWISE;
-  setup.line_width = rasterization.line_width > 1 ? std::min(rasterization.line_width, abi::kMaxLineWidth) : 1;
+  setup.line_mode = rasterization.line_mode;
+  setup.line_stipple = kernels.fragment.stipple;
   setup.depth_bias = depth_bias(rasterization, targets);
 
   setup.samples = kernels.fragment.samples;
   setup.sample_mask = state.multisample.sample_mask & low_bits(setup.samples);
   setup.shade_each_sample = kernels.fragment.shade_each_sample;
+  setup.whole_pixels = kernels.fragment.whole_pixels;
+  setup.has_fragment_shader = state.fragment != nullptr;
   set_attachment_masks(setup, kernels.fragment);
   setup.constants = {state.blend.constants,
                      tests.min_depth_bounds,
                      tests.max_depth_bounds,
-                     {stencil_values(tests.front), stencil_values(tests.back)}};
+                     {stencil_values(tests.front), stencil_values(tests.back)},
+                     rasterization.line_width > 1 ? std::min(rasterization.line_width, abi::kMaxLineWidth) : 1,
+                     static_cast<float>(std::clamp(rasterization.stipple_factor, 1U, abi::kMaxStippleFactor)),
+                     rasterization.stipple_pattern};
   return &setup;
 }
 

@@ -11,11 +11,14 @@
 namespace tachylite::runtime::raster {
 
 struct KernelStates {
+  /// Otherwise no fragment could have any effect.
+  bool rasterize = false;
+  /// Its outputs are those of the last stage, until a StagePlan moves them there.
   library::VertexState vertex;
   library::FragmentState fragment;
 };
 
-KernelStates make_kernel_states(const DrawState& state, const PassTargets& targets, bool count_samples);
+KernelStates make_kernel_states(const DrawState& state, const PassTargets& targets, const Counters& counters);
 
 const DrawSetup* make_draw_setup(const DrawState& state, const KernelStates& kernels, const PassTargets& targets,
                                  FrameMemory& memory);

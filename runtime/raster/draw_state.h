@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 
+#include "compiler/ir/shader_info.h"
 #include "hw/abi/raster_limits.h"
 
 namespace tachylite::runtime {
@@ -138,10 +139,16 @@ struct DrawState {
   BlendState blend;
 };
 
+/// One whose address is 0 gets nothing.
+using FeedbackBuffers = std::array<VertexBuffer, ir::kMaxFeedbackBuffers>;
+/// The address of a u32 that holds how many bytes of each buffer are filled, or else 0.
+using FeedbackCounters = std::array<uint64_t, ir::kMaxFeedbackBuffers>;
+
 /// The buffers that are bound. They are kept apart from the state because they change more often.
 struct DrawBuffers {
   std::array<VertexBuffer, abi::kMaxVertexBindings> vertices{};
   IndexBuffer indices;
+  FeedbackBuffers feedback{};
 };
 
 struct Draw {
@@ -155,6 +162,15 @@ struct Draw {
   uint32_t first_instance = 0;
   /// The shader's DrawIndex.
   uint32_t draw_index = 0;
+  /// Of a draw of meshes, whose `count` is their total.
+  std::array<uint32_t, 3> workgroups{};
 };
+
+/// 0 for more than the device allows.
+constexpr uint32_t count_workgroups(const std::array<uint32_t, 3>& workgroups) {
+  uint64_t count = 1;
+  for (const uint32_t side : workgroups) count = count <= abi::kMaxMeshWorkgroups ? count * side : count;
+  return count <= abi::kMaxMeshWorkgroups ? static_cast<uint32_t>(count) : 0;
+}
 
 }  // namespace tachylite::runtime

@@ -1,25 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
-#include <span>
-#include <vector>
 
-#include "runtime/raster/assembly.h"
-#include "runtime/raster/bins.h"
+#include "runtime/raster/piece_work.h"
+#include "runtime/raster/stage_runner.h"
 
 namespace tachylite::runtime::raster {
 
-/// A job that is coming for a kernel.
-struct KernelDemand {
-  Kernel* kernel;
-  uint64_t invocations;
-};
-
-/// Adds to the list's last job where that is for the same kernel.
-void add_demand(std::vector<KernelDemand>& demands, Kernel* kernel, uint64_t invocations);
-
-/// One thread's share of the geometry phase, and what that leaves for the tile phase.
+/// One thread's share of the geometry phase.
 class GeometryThread {
  public:
   /// Forgets the last phase's results.
@@ -28,19 +16,16 @@ class GeometryThread {
   /// Assembles, shades and bins.
   void process(const Piece& piece, const TileGrid& grid, Worker& worker);
 
-  size_t used_bytes() const { return memory_.used_bytes(); }
-  Bins& bins() { return bins_; }
-  std::span<const KernelDemand> fragment_demands() const { return fragment_demands_; }
+  GeometryResults& results() { return results_; }
 
  private:
-  /// Returns the vertices' records.
-  std::byte* shade(const Piece& piece, Worker& worker);
+  StageRunner& stage_runner();
 
-  FrameMemory memory_;
-  Bins bins_{memory_};
-  std::vector<KernelDemand> fragment_demands_;
+  GeometryResults results_;
   Assembler assembler_;
   abi::VertexColumns columns_;
+  /// Made on first use, as most programs have only vertex shaders.
+  std::unique_ptr<StageRunner> stage_runner_;
 };
 
 }  // namespace tachylite::runtime::raster

@@ -29,8 +29,11 @@ void Pipeline::execute(std::span<const Command> commands, Completion completion)
     if (command.clear != nullptr) continue;
     const uint64_t count = uint64_t{command.draw.count} * command.draw.instance_count * views;
     // A mesh has about six indices for each vertex.
-    add_demand(demands, command.vertex_kernel, (command.draw.indexed ? count / 4 : count) + abi::kVertexPadding);
-    indices += count + abi::kVertexPadding;
+    if (command.vertex_kernel != nullptr) {
+      add_demand(demands, command.vertex_kernel, (command.draw.indexed ? count / 4 : count) + abi::kVertexPadding);
+    }
+    if (command.stages != nullptr) add_demands(demands, command, count);
+    indices += count * command.weight + abi::kVertexPadding;
   }
   announce(demands);
 
@@ -41,9 +44,13 @@ void Pipeline::execute(std::span<const Command> commands, Completion completion)
   do {
     run_geometry_phase(pieces, threads);
     demands.clear();
+    std::vector<Capture> captures;
     for (const auto& thread : geometry_threads_) {
-      if (thread) std::ranges::copy(thread->fragment_demands(), std::back_inserter(demands));
+      if (!thread) continue;
+      std::ranges::copy(thread->results().fragment_demands, std::back_inserter(demands));
+      std::ranges::copy(thread->results().captures, std::back_inserter(captures));
     }
+    if (!captures.empty()) write_captures(captures, engine_);
     announce(demands);
     run_tile_phase(pieces.done() ? completion : Completion::commands);
   } while (!pieces.done());
@@ -80,9 +87,9 @@ void Pipeline::run_geometry_phase(PieceSource& pieces, uint32_t thread_count) {
         pieces.take(chunk);
       }
       if (chunk.empty()) return;
-      const size_t used_before = thread->used_bytes();
+      const size_t used_before = thread->results().memory.used_bytes();
       for (const Piece& piece : chunk) thread->process(piece, grid, worker);
-      used_bytes += thread->used_bytes() - used_before;
+      used_bytes += thread->results().memory.used_bytes() - used_before;
     }
   });
 }
@@ -93,7 +100,7 @@ void Pipeline::run_tile_phase(Completion completion) {
   const bool resolves = completion == Completion::pass && targets_->resolved != 0;
   uint32_t layers = clears || resolves ? grid.layer_count : 0;
   for (const auto& thread : geometry_threads_) {
-    if (thread) layers = std::max(layers, thread->bins().layer_limit());
+    if (thread) layers = std::max(layers, thread->results().bins.layer_limit());
   }
   const uint32_t tiles = grid.tiles_per_layer();
   engine_.parallel_for(layers * tiles, [&](uint32_t index, Worker& worker) {
@@ -110,7 +117,7 @@ void Pipeline::render_tile(uint32_t layer, uint32_t tile, Completion completion,
 
   thread->lists().clear();
   for (const auto& source : geometry_threads_) {
-    const BinEntry* list = source ? source->bins().finish(layer, tile) : nullptr;
+    const BinEntry* list = source ? source->results().bins.finish(layer, tile) : nullptr;
     if (list != nullptr) thread->lists().push_back(list);
   }
   if (thread->lists().empty() && completion == Completion::commands) return;

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
+#include <optional>
 #include <vector>
 
 #include "compiler/ir/ir.h"
 #include "runtime/program.h"
 #include "runtime/raster/draw_setup.h"
 #include "runtime/raster/pipeline.h"
+#include "runtime/raster/stages.h"
 
 namespace tachylite::runtime {
 namespace {
@@ -29,6 +32,13 @@ bool update(T& kept, const T& value) {
   return true;
 }
 
+bool has_side_effects(const DrawState& state) {
+  const auto writes = [](const Program* program) { return program != nullptr && program->info().writes_memory; };
+  return std::ranges::any_of(
+      std::array{state.vertex, state.tess_control, state.tess_evaluation, state.geometry, state.task, state.mesh},
+      writes);
+}
+
 }  // namespace
 
 /// Records commands, comparing each draw with the one before so as to copy and look up only what has changed.
@@ -38,6 +48,7 @@ class Renderer::Pass {
 
   void begin(const RenderTargets& targets) {
     forget_commands();
+    feedback_.clear();
     targets_ = raster::PassTargets(targets);
     pipeline_.begin(targets_);
     open_ = true;
@@ -45,16 +56,12 @@ class Renderer::Pass {
 
   void draw(const DrawState& state, const DrawBuffers& buffers, const abi::ShaderResources& resources,
             const Draw& draw) {
-    if (!open_ || state.vertex == nullptr || draw.count == 0 || draw.instance_count == 0) return;
+    if (!open_ || draw.count == 0 || draw.instance_count == 0) return;
     // Whatever throws below leaves no half-made command for the next draw to build on.
     Command command = std::exchange(last_, {});
 
     const bool new_state = update(state_, state) || command.setup == nullptr;
-    if (new_state) {
-      kernel_states_ = raster::make_kernel_states(state, targets_, sample_counter_ != nullptr);
-      command.setup = raster::make_draw_setup(state, kernel_states_, targets_, memory_);
-    }
-    if (!kernel_states_.vertex.rasterize && !state.vertex->info().writes_memory) return;
+    if (new_state && !take_state(command)) return;
     if (update(vertex_buffers_, buffers.vertices) || new_state) {
       command.streams = raster::make_attribute_streams(state.input, kernel_states_.vertex, buffers, memory_);
     }
@@ -62,12 +69,16 @@ class Renderer::Pass {
     if (new_sets || !same_bytes(command.resources, &resources, sizeof resources))
       command.resources = memory_.copy(resources);
 
-    command.instances_per_batch = raster::instances_per_piece(draw);
-    if (update(kernel_states_.vertex.mixed_instances, command.instances_per_batch > 1) || new_state || new_sets) {
+    if (plan_ && (new_state || new_sets)) {
+      command.stages = plan_->find_kernels(state, resources, engine_.device(), memory_);
+      command.weight = command.stages->weight;
+    }
+    command.instances_per_batch = raster::instances_per_piece(draw, command.weight);
+    const bool new_batches = update(kernel_states_.vertex.mixed_instances, command.instances_per_batch > 1);
+    if (state.mesh == nullptr && (new_batches || new_state || new_sets)) {
       command.vertex_kernel = &state.vertex->kernel(kernel_states_.vertex, library::lower_vertex_stage, resources);
     }
     if (new_state || new_sets) command.fragment_kernel = find_fragment_kernel(resources);
-    command.sample_counter = sample_counter_;
     command.indices = buffers.indices;
     command.draw = draw;
     last_ = command;
@@ -86,22 +97,72 @@ class Renderer::Pass {
     if (!clear.area.empty()) add({.clear = memory_.copy(clear)});
   }
 
-  void count_samples_in(uint64_t* counter) {
-    sample_counter_ = counter;
+  void count_in(const Counters& counters) {
+    counters_ = counters;
     last_ = {};
+  }
+
+  void begin_feedback(const FeedbackBuffers& buffers, const FeedbackCounters& counters) {
+    end_feedback({});
+    if (counters != FeedbackCounters{}) settle_feedback();
+    raster::Feedback& feedback = feedback_.emplace_back(raster::Feedback{.buffers = buffers});
+    for (size_t i = 0; i < counters.size(); ++i) {
+      if (counters[i] != 0) feedback.offset_bytes[i] = *pointer_to<const uint32_t>(counters[i]);
+    }
+  }
+
+  void end_feedback(const FeedbackCounters& counters) {
+    last_ = {};
+    if (!is_capturing()) return;
+    feedback_.back().counters = counters;
+    feedback_.back().ended = true;
+  }
+
+  void settle_feedback() {
+    const auto has_counters = [](const raster::Feedback& each) { return each.counters != FeedbackCounters{}; };
+    if (std::ranges::any_of(feedback_, has_counters)) execute(Completion::commands);
   }
 
   void execute(Completion completion) {
     if (!std::exchange(open_, false)) return;
     pipeline_.execute(commands_, completion);
     forget_commands();
+    write_feedback_counters();
     open_ = completion != Completion::pass;
   }
 
  private:
+  bool is_capturing() const { return !feedback_.empty() && !feedback_.back().ended; }
+
+  /// Starts the command afresh from `state_`. False if the draw could have no effect.
+  bool take_state(Command& command) {
+    kernel_states_ = raster::make_kernel_states(state_, targets_, counters_);
+    const bool counts = counters_ != kNoCounters;
+    if (!kernel_states_.rasterize && !counts && !is_capturing() && !has_side_effects(state_)) return false;
+    command = {.setup = raster::make_draw_setup(state_, kernel_states_, targets_, memory_),
+               .resources = command.resources,
+               .counters = counts ? memory_.copy(counters_) : &kNoCounters,
+               .feedback = is_capturing() && state_.mesh == nullptr ? &feedback_.back() : nullptr};
+    plan_.reset();
+    if (command.setup->made_corners != 0 || command.feedback != nullptr) {
+      plan_.emplace(state_, kernel_states_, command.feedback != nullptr, memory_);
+    }
+    return true;
+  }
+
+  void write_feedback_counters() {
+    for (; !feedback_.empty() && feedback_.front().ended; feedback_.pop_front()) {
+      const raster::Feedback& feedback = feedback_.front();
+      for (size_t i = 0; i < feedback.counters.size(); ++i) {
+        if (feedback.counters[i] != 0)
+          *pointer_to<uint32_t>(feedback.counters[i]) = static_cast<uint32_t>(feedback.offset_bytes[i]);
+      }
+    }
+  }
+
   Kernel* find_fragment_kernel(const abi::ShaderResources& resources) {
     const library::FragmentState& state = kernel_states_.fragment;
-    if (!kernel_states_.vertex.rasterize) return nullptr;
+    if (!kernel_states_.rasterize) return nullptr;
     if (state_.fragment != nullptr) return &state_.fragment->kernel(state, library::lower_fragment_stage, resources);
     return &engine_.device().builtin_kernel("depth and stencil", bytes_of(state),
                                             [&] { return library::build_empty_fragment_stage(state); });
@@ -122,7 +183,9 @@ class Renderer::Pass {
   raster::Pipeline pipeline_;
   raster::PassTargets targets_;
   bool open_ = false;
-  uint64_t* sample_counter_ = nullptr;
+  Counters counters_;
+  /// Those that waiting commands may write to, and the one that has not ended.
+  std::deque<raster::Feedback> feedback_;
 
   raster::FrameMemory memory_;
   std::vector<Command> commands_;
@@ -132,6 +195,7 @@ class Renderer::Pass {
   DrawState state_;
   decltype(DrawBuffers::vertices) vertex_buffers_{};
   raster::KernelStates kernel_states_;
+  std::optional<raster::StagePlan> plan_;
 };
 
 Renderer::Renderer(Engine& engine) : pass_(std::make_unique<Pass>(engine)) {}
@@ -154,7 +218,14 @@ void Renderer::clear(const VkClearAttachment& attachment, const VkClearRect& rec
   clear_aspect(VK_IMAGE_ASPECT_STENCIL_BIT, abi::kStencilAttachment);
 }
 
-void Renderer::count_samples_in(uint64_t* counter) { pass_->count_samples_in(counter); }
+void Renderer::count_in(const Counters& counters) { pass_->count_in(counters); }
+
+void Renderer::begin_feedback(const FeedbackBuffers& buffers, const FeedbackCounters& counters) {
+  pass_->begin_feedback(buffers, counters);
+}
+void Renderer::end_feedback(const FeedbackCounters& counters) { pass_->end_feedback(counters); }
+void Renderer::settle_feedback() { pass_->settle_feedback(); }
+
 void Renderer::flush() { pass_->execute(Completion::load_operations); }
 void Renderer::end() { pass_->execute(Completion::pass); }
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "hw/abi/resources.h"
+#include "runtime/raster/counters.h"
 #include "runtime/raster/draw_state.h"
 #include "runtime/raster/render_targets.h"
 
@@ -29,9 +30,15 @@ class Renderer {
   /// As vkCmdClearAttachments.
   void clear(const VkClearAttachment& attachment, const VkClearRect& rect);
 
-  /// Later draws add the samples that pass to `*counter`, which is complete after `flush` or `end`. Null stops the
-  /// counting. It may be called outside a pass too.
-  void count_samples_in(uint64_t* counter);
+  /// Later draws add to these, which are complete after `flush` or `end`. It may be called outside a pass too.
+  void count_in(const Counters& counters);
+
+  /// Between these two, draws write their primitives to the buffers. Those and the counters are complete after `flush`
+  /// or `end`.
+  void begin_feedback(const FeedbackBuffers& buffers, const FeedbackCounters& counters);
+  void end_feedback(const FeedbackCounters& counters);
+  /// Completes the counters that `end_feedback` was given, for a command that reads one.
+  void settle_feedback();
 
   /// Brings memory up to date with the load operations and every command so far: for a barrier inside a pass, and
   /// before a draw that reads an attachment which this pass cleared. Outside a pass it does nothing.

@@ -22,6 +22,15 @@ uint32_t signs(Lanes a, Lanes b, Lanes c, Lanes d) {
 
 constexpr uint64_t kEverySample = 0x0101010101010101;
 
+/// The coverage bit of each of these samples in a block's first pixel.
+uint64_t spread_samples(uint32_t sample_mask) {
+  uint64_t samples = 0;
+  for (uint32_t sample = 0; sample < abi::kMaxSamples; ++sample) {
+    samples |= uint64_t{sample_mask >> sample & 1} << (sample * abi::kBlockPixels);
+  }
+  return samples;
+}
+
 /// The loops behind Scanner::scan, compiled for each sample count.
 template <uint32_t kSamples>
 class ScanLoop {
@@ -60,7 +69,7 @@ class ScanLoop {
   };
 
   void set_window(const Bounds& allowed) {
-    window_.set((allowed & tile_).moved(-tile_.x0, -tile_.y0), setup_.sample_mask);
+    window_.set((allowed & tile_).moved(-tile_.x0, -tile_.y0), setup_.whole_pixels ? 1 : setup_.sample_mask);
   }
 
   /// Adds at least the first, and returns the entry after the last.
@@ -119,6 +128,13 @@ class ScanLoop {
 
   void add_shape(const Shape& shape) {
     write(shape.primitive);
+    if (shape.kind == Shape::line) {
+      abi::Primitives& columns = batch_.primitives;
+      columns.along_per_x[batch_.primitive_count] = shape.measure.along_per_x;
+      columns.along_per_y[batch_.primitive_count] = shape.measure.along_per_y;
+      columns.length[batch_.primitive_count] = shape.measure.length;
+      columns.stipple_start[batch_.primitive_count] = shape.measure.stipple_start;
+    }
     const Outline<4>& outline = shape.outline;
     const bool clockwise = doubled_area(outline) > 0;
     if (shape.kind == Shape::triangle) {
@@ -307,7 +323,16 @@ InstructionSet best_instruction_set() {
 }
 
 const BinEntry* Scanner::scan(const Run& run, const BinEntry* entry, const Bounds& tile) {
-  switch (run.command->setup->samples) {
+  const DrawSetup& setup = *run.command->setup;
+  if (setup.whole_pixels) {
+    const uint32_t first = batch_.item_count;
+    entry = ScanLoop<1>(batch_, window_, run, tile).scan(entry, instructions_);
+    const uint64_t samples = spread_samples(setup.sample_mask);
+    for (abi::FragmentItem& item : items().subspan(first)) item.coverage *= samples;
+    if (samples == 0) clear();
+    return entry;
+  }
+  switch (setup.samples) {
     case 1: return ScanLoop<1>(batch_, window_, run, tile).scan(entry, instructions_);
     case 2: return ScanLoop<2>(batch_, window_, run, tile).scan(entry, instructions_);
     case 4: return ScanLoop<4>(batch_, window_, run, tile).scan(entry, instructions_);
@@ -320,10 +345,7 @@ void ScanWindow::set(const Bounds& new_bounds, uint32_t new_sample_mask) {
   bounds = new_bounds;
   sample_mask = new_sample_mask;
 
-  uint64_t samples = 0;
-  for (uint32_t sample = 0; sample < abi::kMaxSamples; ++sample) {
-    samples |= uint64_t{sample_mask >> sample & 1} << (sample * abi::kBlockPixels);
-  }
+  const uint64_t samples = spread_samples(sample_mask);
   // The pixels of a block that lie in its first n columns, and in its first n rows.
   static constexpr std::array<uint8_t, 5> kFirstColumns = {0x00, 0x05, 0x0f, 0x5f, 0xff};
   static constexpr std::array<uint8_t, 3> kFirstRows = {0x00, 0x33, 0xff};

@@ -1,7 +1,7 @@
 #include "runtime/raster/tile_thread.h"
 
 #include <algorithm>
-#include <atomic>
+#include <bit>
 #include <numeric>
 
 namespace tachylite::runtime::raster {
@@ -9,6 +9,19 @@ namespace {
 
 const BinEntry* follow_link(const BinEntry* entry) {
   return entry->is(BinEntry::link) ? entry->pointer<BinEntry>() : entry;
+}
+
+/// Those that an early test spares the shader count too, as they would had it come late.
+uint64_t count_fragments(std::span<const abi::FragmentItem> items, const DrawSetup& setup) {
+  uint64_t count = 0;
+  for (const abi::FragmentItem& item : items) {
+    uint64_t covered = item.coverage;
+    if (!setup.shade_each_sample) {
+      for (const int shift : {32, 16, 8}) covered = (covered | covered >> shift) & low_bits(shift);
+    }
+    count += std::popcount(covered);
+  }
+  return count;
 }
 
 }  // namespace
@@ -62,7 +75,11 @@ void TileThread::shade(Worker& worker) {
   batch_.max_depth = limits.max_depth;
   batch_.viewport_index = run_->viewport_index;
   batch_.constants = setup.constants;
-  if (command.sample_counter != nullptr) {
+  const Counters& counters = *command.counters;
+  if (counters.statistics != nullptr && setup.has_fragment_shader) {
+    counters.add(VK_QUERY_PIPELINE_STATISTIC_FRAGMENT_SHADER_INVOCATIONS_BIT, count_fragments(items, setup));
+  }
+  if (counters.samples != nullptr) {
     passed_.assign(invocations + abi::kReadSlackBytes, 0);
     batch_.passed = address_of(passed_.data());
   }
@@ -73,8 +90,8 @@ void TileThread::shade(Worker& worker) {
     batch_.sample = std::countr_zero(samples);
     command.fragment_kernel->run(arguments, worker);
   }
-  if (command.sample_counter != nullptr) {
-    std::atomic_ref(*command.sample_counter) += std::accumulate(passed_.begin(), passed_.end(), uint64_t{0});
+  if (counters.samples != nullptr) {
+    Counters::add(counters.samples, std::accumulate(passed_.begin(), passed_.end(), uint64_t{0}));
   }
   scanner_.clear();
 }

@@ -145,6 +145,13 @@ struct Shape {
   /// A triangle's first corner is repeated as the last.
   Outline<4> outline;
   enum Kind : uint8_t { point, line, triangle } kind;
+  /// Of a line; see abi::Primitives.
+  struct Measure {
+    float along_per_x;
+    float along_per_y;
+    float length;
+    float stipple_start;
+  } measure;
 };
 
 }  // namespace tachylite::runtime::raster

@@ -54,7 +54,7 @@ void CopyStructure::perform(const ray::AddressSpace& space) const {
 void CopyStructure::run(CommandProcessor& processor) const { perform(space_of(processor)); }
 
 void WriteStructureProperty::run(CommandProcessor& processor) const {
-  query->value = ray::property_of(structure, property, space_of(processor));
+  query->values[0] = ray::property_of(structure, property, space_of(processor));
   processor.finish_query(query);
 }
 

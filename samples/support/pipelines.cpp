@@ -65,6 +65,12 @@ struct VertexInput {
   VkPipelineVertexInputStateCreateInfo state;
 };
 
+VkShaderStageFlags stages_of(const GraphicsInfo& info) {
+  VkShaderStageFlags stages = VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT;
+  for (const auto& [stage, code] : info.more_stages) stages |= stage;
+  return stages;
+}
+
 }  // namespace
 
 Binding uniform(const Buffer& buffer) { return {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, {buffer, 0, VK_WHOLE_SIZE}}; }
@@ -134,10 +140,10 @@ Pipeline::Pipeline(const Device& device, const ComputeInfo& info)
 }
 
 Pipeline::Pipeline(const Device& device, const GraphicsInfo& info)
-    : stages_(VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT),
-      layout_(make_layout(device, info.sets, stages_)) {
+    : stages_(stages_of(info)), layout_(make_layout(device, info.sets, stages_)) {
   Stages stages(info.constants);
-  stages.add(device, VK_SHADER_STAGE_VERTEX_BIT, info.vertex);
+  if (!info.vertex.empty()) stages.add(device, VK_SHADER_STAGE_VERTEX_BIT, info.vertex);
+  for (const auto& [stage, code] : info.more_stages) stages.add(device, stage, code);
   if (!info.fragment.empty()) stages.add(device, VK_SHADER_STAGE_FRAGMENT_BIT, info.fragment);
 
   const VertexInput vertex_input(info.buffers);
@@ -145,10 +151,13 @@ Pipeline::Pipeline(const Device& device, const GraphicsInfo& info)
       .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
       .topology = info.topology,
       .primitiveRestartEnable = info.primitive_restart};
+  const VkPipelineTessellationStateCreateInfo tessellation{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_TESSELLATION_STATE_CREATE_INFO, .patchControlPoints = info.patch_vertices};
   const VkPipelineViewportStateCreateInfo viewport{
       .sType = VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO, .viewportCount = 1, .scissorCount = 1};
   const VkPipelineRasterizationStateCreateInfo rasterization{
       .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
+      .pNext = info.rasterization_chain,
       .polygonMode = info.polygon_mode,
       .cullMode = info.cull,
       .frontFace = info.front_face,
@@ -189,6 +198,7 @@ Pipeline::Pipeline(const Device& device, const GraphicsInfo& info)
                                                    .pStages = stages.infos().data(),
                                                    .pVertexInputState = &vertex_input.state,
                                                    .pInputAssemblyState = &assembly,
+                                                   .pTessellationState = &tessellation,
                                                    .pViewportState = &viewport,
                                                    .pRasterizationState = &rasterization,
                                                    .pMultisampleState = &multisample,

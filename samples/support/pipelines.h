@@ -96,6 +96,10 @@ struct GraphicsInfo {
   VkRenderPass render_pass = VK_NULL_HANDLE;  ///< Null means dynamic rendering.
   uint32_t subpass = 0;
   VkPipelineCache cache = VK_NULL_HANDLE;
+  /// Any others than those two. With a mesh shader, leave the vertex shader out.
+  std::vector<std::pair<VkShaderStageFlagBits, Spirv>> more_stages{};
+  uint32_t patch_vertices = 3;
+  const void* rasterization_chain = nullptr;
 };
 
 /// Any shader may be left out. One with an intersection shader is for boxes.

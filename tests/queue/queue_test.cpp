@@ -151,7 +151,7 @@ TEST_F(Queues, CanBeDestroyedWhileWaiting) {
 
 TEST(Queries, WriteOnlyWhatTheFlagsAskFor) {
   std::array<Query, 2> queries;
-  queries[0].value = queries[1].value = 0x100000002;
+  queries[0].values[0] = queries[1].values[0] = 0x100000002;
   queries[0].available = 1;
   const auto results = [&](VkQueryResultFlags flags) {
     std::array<uint32_t, 4> words = {9, 9, 9, 9};

@@ -1,0 +1,32 @@
+// The fixed function around the shaders that take or make whole primitives. Each lowering makes a shader one of the
+// kernels that hw/abi/raster_stages.h describes.
+#pragma once
+
+#include <memory>
+
+#include "compiler/library/output_state.h"
+
+namespace tachylite::ir {
+class Shader;
+}
+
+namespace tachylite::library {
+
+struct StageState {
+  RecordLayout input;
+  RecordLayout patch_input;
+  RecordLayout patch_output;
+  /// Only an evaluation or a projection kernel can send its vertices to the rasteriser.
+  OutputState outputs;
+};
+
+/// If the shader has a barrier, each call is one patch.
+void lower_control_stage(ir::Shader& shader, const StageState& state);
+void lower_evaluation_stage(ir::Shader& shader, const StageState& state);
+void lower_geometry_stage(ir::Shader& shader, const StageState& state);
+/// For task shaders too.
+void lower_mesh_stage(ir::Shader& shader, const StageState& state);
+
+std::unique_ptr<ir::Shader> build_projection_stage(const StageState& state);
+
+}  // namespace tachylite::library
