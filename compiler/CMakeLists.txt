@@ -11,3 +11,5 @@ add_custom_command(
   COMMENT "Generating the SPIR-V tables")
 target_sources(tachylite_compiler PRIVATE ${grammar_tables})
 add_subdirectory(backends/host)
+add_subdirectory(backends/machine)
+add_subdirectory(backends/libresoc)

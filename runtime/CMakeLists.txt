@@ -1,1 +1,1 @@
-tachylite_library(runtime FOLDERS . host image queue raster ray LINKS tachylite_host)
+tachylite_library(runtime FOLDERS . host image libresoc queue raster ray LINKS tachylite_host tachylite_libresoc_backend)

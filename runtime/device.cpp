@@ -8,12 +8,14 @@
 #include "compiler/kernel.h"
 #include "runtime/heap.h"
 #include "runtime/host/executor.h"
+#include "runtime/libresoc/executor.h"
 
 namespace tachylite::runtime {
 namespace {
 
 constexpr Target kTargets[] = {
     {"host", "Tachylite CPU", 8, make_host_executor},
+    {"libresoc", "Tachylite Libre-SOC (simulated)", 8, make_libresoc_executor},
 };
 
 }  // namespace

@@ -1,10 +1,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cctype>
 #include <filesystem>
 
 #include "compiler/backends/host/machine_code.h"
 #include "compiler/backends/host/vectorize.h"
+#include "compiler/backends/libresoc/compile.h"
 #include "compiler/ir/memory_access.h"
 #include "compiler/ir/names.h"
 #include "compiler/ir/rewrite.h"
@@ -23,11 +25,14 @@
 namespace tachylite::tools {
 namespace {
 
+std::string target_of(const CompileRequest& request) {
+  return request.target.empty() ? read_settings().targets.front() : request.target;
+}
+
 compiler::CompilerOptions options_for(const CompileRequest& request) {
   Settings settings = read_settings();
   settings.threads = 1;
-  const runtime::Device device(runtime::find_target(request.target.empty() ? settings.targets.front() : request.target),
-                               settings);
+  const runtime::Device device(runtime::find_target(target_of(request)), settings);
   compiler::CompilerOptions options = device.executor().options();
   for (const std::string& option : request.options) compiler::set_option(options, option);
   for (const std::string& name : request.print_after) {
@@ -84,6 +89,29 @@ std::string count_instructions(std::string_view title, const ir::Shader& shader)
       title, all, arithmetic, accesses, branches, loops);
 }
 
+std::string emit_host(const ir::Shader& shader, const compiler::CompilerOptions& options, Emit emit) {
+  const host::VectorKernel kernel = host::vectorize(shader, options);
+  const host::Cpu cpu = host::Cpu::host();
+  std::string code =
+      host::generate_code(kernel, cpu, emit == Emit::assembly ? host::CodeForm::assembly : host::CodeForm::object);
+  if (emit != Emit::statistics) return code;
+  return fmt::format("cpu: {}\nbatch_lanes: {}\nvector_steps: {}\nbinary_bytes: {}\n", cpu.name,
+                     kernel.lanes * kernel.batch_subgroups, kernel.step_count(), code.size());
+}
+
+std::string emit_libresoc(const ir::Shader& shader, const compiler::CompilerOptions& options, Emit emit) {
+  const libresoc::backend::Binary binary = libresoc::backend::compile(shader, options);
+  if (emit == Emit::assembly) return libresoc::disassemble(binary.code);
+  const std::vector<uint8_t> elf = libresoc::write_elf(libresoc::backend::to_object(binary));
+  if (emit == Emit::binary) return {elf.begin(), elf.end()};
+  std::string text;
+  for (const compiler::Report::Statistic& statistic : binary.statistics) {
+    for (const char letter : statistic.name) text += letter == ' ' ? '_' : static_cast<char>(std::tolower(letter));
+    text += fmt::format(": {}\n", statistic.value);
+  }
+  return text + fmt::format("binary_bytes: {}\n", elf.size());
+}
+
 std::string translate(ir::Shader& shader, const CompileRequest& request, const compiler::CompilerOptions& options) {
   if (request.passes) run_passes(shader, *request.passes, options);
   if (request.passes && request.emit == Emit::ir) return ir::print(shader);
@@ -100,16 +128,12 @@ std::string translate(ir::Shader& shader, const CompileRequest& request, const c
   compiler::finish_kernel(shader, options);
   if (request.emit == Emit::kernel) return ir::print(shader);
 
-  const host::VectorKernel kernel = host::vectorize(shader, options);
-  const host::Cpu cpu = host::Cpu::host();
-  std::string code = host::generate_code(
-      kernel, cpu, request.emit == Emit::assembly ? host::CodeForm::assembly : host::CodeForm::object);
-  if (request.emit != Emit::statistics) return code;
+  std::string output = target_of(request) == "libresoc" ? emit_libresoc(shader, options, request.emit)
+                                                        : emit_host(shader, options, request.emit);
+  if (request.emit != Emit::statistics) return output;
   statistics += count_instructions("kernel", shader);
-  statistics += fmt::format("shared_bytes: {}\nscratch_bytes: {}\ndata_bytes: {}\n", shader.info.shared_bytes,
-                            shader.info.scratch_bytes, shader.constant_data.size());
-  return statistics + fmt::format("cpu: {}\nbatch_lanes: {}\nvector_steps: {}\nbinary_bytes: {}\n", cpu.name,
-                                  kernel.lanes * kernel.batch_subgroups, kernel.step_count(), code.size());
+  return statistics + fmt::format("shared_bytes: {}\nscratch_bytes: {}\ndata_bytes: {}\n{}", shader.info.shared_bytes,
+                                  shader.info.scratch_bytes, shader.constant_data.size(), output);
 }
 
 }  // namespace

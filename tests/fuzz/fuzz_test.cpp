@@ -73,7 +73,10 @@ class Trial {
     run(device, what, [&](const abi::KernelArguments& arguments) {
       const std::span memory(pointer_to<std::byte>(arguments.words[0]), kInputBytes + kOutputBytes);
       evaluator::evaluate(shader, shader.entry(), {},
-                          {.arguments = arguments, .memory = {memory}, .observer = check_uniform});
+                          {.subgroup_size = options.subgroup_size,
+                           .arguments = arguments,
+                           .memory = {memory},
+                           .observer = check_uniform});
     });
   }
 
@@ -155,6 +158,19 @@ TEST(RandomPrograms, GiveTheSameOnBothTiers) {
     const std::unique_ptr<ir::Shader> kernel = check_compiler(trial, *interpreter);
     trial.execute(*kernel, *interpreter, "the interpreter");
     trial.execute(*kernel, *jit, "the JIT");
+  });
+}
+
+TEST(RandomPrograms, GiveTheSameOnLibreSoc) {
+  Settings settings = read_settings();
+  settings.threads = 1;
+  const runtime::Target& usual = runtime::find_target("libresoc");
+  runtime::Target narrow = usual;
+  narrow.subgroup_size = 4;
+  std::array<runtime::Device, 2> devices = {{{usual, settings}, {narrow, settings}}};
+  for_each_seed(200, [&](uint64_t seed, Trial& trial) {
+    runtime::Device& device = devices[seed % 5 == 4 ? 1 : 0];
+    trial.execute(*check_compiler(trial, device), device, "the simulator");
   });
 }
 

@@ -14,3 +14,10 @@ foreach(script applications package)
   set_tests_properties(vulkan.${script} PROPERTIES TIMEOUT 300
                        ENVIRONMENT "${environment};BUILD_FOLDER=${PROJECT_BINARY_DIR}")
 endforeach()
+
+# What runs shaders runs on the Libre-SOC device as well, in one process.
+add_test(NAME vulkan.libresoc COMMAND $<TARGET_FILE:vulkan_test> --gtest_filter=-*Cache*:*Swapchain*:*Sync*:*Allocation*)
+add_test(NAME vulkan.libresoc_vkcube COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/applications_test.py
+                                             Applications.test_vkcube)
+set_tests_properties(vulkan.libresoc vulkan.libresoc_vkcube PROPERTIES TIMEOUT 300
+                     ENVIRONMENT "${environment};TACHYLITE_TARGET=libresoc")

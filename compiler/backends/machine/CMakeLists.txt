@@ -1,0 +1,1 @@
+tachylite_library(machine FOLDERS . LINKS tachylite_base)

@@ -1,0 +1,37 @@
+"""Runs the demo and the benchmark's workloads on the Libre-SOC device, and compares their pictures with the host's."""
+
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+PROGRAMS = Path(os.environ["BUILD_FOLDER"]) / "bin"
+TARGETS = ("host", "libresoc")
+
+
+class Programs(unittest.TestCase):
+    def run_on(self, target, program, *arguments):
+        """Returns what the program printed, and the files that it left in its folder."""
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        done = subprocess.run([PROGRAMS / program, *arguments], env=dict(os.environ, TACHYLITE_TARGET=target),
+                              cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        self.assertEqual(done.returncode, 0, done.stdout)
+        return done.stdout, {path.name: path.read_bytes() for path in folder.iterdir()}
+
+    def expect_the_hosts_pictures(self, *command):
+        (_, expected), (output, actual) = (self.run_on(target, *command) for target in TARGETS)
+        self.assertTrue(expected)
+        self.assertEqual([name for name in expected if actual.get(name) != expected[name]], [])
+        return output
+
+    def test_demo(self):
+        self.assertIn("Libre-SOC", self.expect_the_hosts_pictures("tachylite-demo", "--size", "160x100", "-o", "a.png"))
+
+    def test_workloads(self):
+        # The benchmark itself checks each result against its reference.
+        self.expect_the_hosts_pictures("tachylite-bench", "--small", "--only", "tachylite", "--pictures", ".")
+
+
+if __name__ == "__main__":
+    unittest.main()
