@@ -77,8 +77,7 @@ abi::BufferDescriptor describe(const VkDescriptorBufferInfo& info) {
   return {buffer->address(info.offset), static_cast<uint32_t>(size_bytes)};
 }
 
-void write_one(const Cursor::Slot& slot, const std::byte* source) {
-  const VkDescriptorType type = slot.binding.type;
+void write_one(const Cursor::Slot& slot, VkDescriptorType type, const std::byte* source) {
   switch (type) {
     case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK: *slot.memory = *source; break;
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER:
@@ -107,9 +106,27 @@ void write_one(const Cursor::Slot& slot, const std::byte* source) {
 }
 
 void check_type(const SetLayout::Binding& binding, VkDescriptorType type) {
-  if (binding.type == type) return;
+  if (binding.type == type || binding.type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT) return;
   fail("binding {} holds descriptors of VkDescriptorType {}, and is updated with type {}", binding.binding,
        static_cast<int>(binding.type), static_cast<int>(type));
+}
+
+void copy_one(const Cursor::Slot& from, const Cursor::Slot& to) {
+  // A mutable descriptor holds whatever the other side does.
+  const VkDescriptorType type = from.binding.type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT ? to.binding.type : from.binding.type;
+  check_type(to.binding, type);
+  const bool keeps_sampler = !to.binding.immutable_samplers.empty();
+  if (type == VK_DESCRIPTOR_TYPE_SAMPLER) {
+    if (keeps_sampler) return;
+    std::memmove(to.memory + to.binding.sampler_offset_bytes, from.memory + from.binding.sampler_offset_bytes,
+                 sizeof(abi::SamplerDescriptor));
+    return;
+  }
+  const size_t part_bytes = descriptor_bytes(type);
+  for (size_t part = 0; part < std::min(from.binding.part_count, to.binding.part_count); ++part) {
+    std::memmove(to.memory + part * part_bytes, from.memory + part * part_bytes,
+                 keeps_sampler ? to.binding.sampler_offset_bytes : part_bytes);
+  }
 }
 
 /// The array that a write takes its descriptors from, and its stride.
@@ -138,7 +155,7 @@ void Descriptors::write(const VkDescriptorUpdateTemplateEntry& entry, const void
   for (size_t index = 0; index < entry.descriptorCount; ++index) {
     const Cursor::Slot slot = cursor.next();
     check_type(slot.binding, entry.descriptorType);
-    write_one(slot, static_cast<const std::byte*>(data) + entry.offset + index * stride_bytes);
+    write_one(slot, entry.descriptorType, static_cast<const std::byte*>(data) + entry.offset + index * stride_bytes);
   }
 }
 
@@ -153,14 +170,7 @@ void Descriptors::copy_from(const Descriptors& source, const VkCopyDescriptorSet
   Cursor writer(*this, copy.dstBinding, copy.dstArrayElement);
   for (uint32_t index = 0; index < copy.descriptorCount; ++index) {
     const Cursor::Slot from = reader.next();
-    const Cursor::Slot to = writer.next();
-    check_type(to.binding, from.binding.type);
-    const bool keeps_sampler = !to.binding.immutable_samplers.empty();
-    const size_t part_bytes = to.binding.stride_bytes / to.binding.part_count;
-    for (size_t part = 0; part < std::min(from.binding.part_count, to.binding.part_count); ++part) {
-      std::memmove(to.memory + part * part_bytes, from.memory + part * part_bytes,
-                   keeps_sampler ? to.binding.sampler_offset_bytes : part_bytes);
-    }
+    copy_one(from, writer.next());
   }
 }
 

@@ -71,7 +71,8 @@ uint64_t set_bytes(const VkDescriptorSetLayoutCreateInfo& info) {
 }
 
 SetLayout::Binding describe(const VkDescriptorSetLayoutBinding& info) {
-  const bool combined = info.descriptorType == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+  const bool combined = info.descriptorType == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER ||
+                        info.descriptorType == VK_DESCRIPTOR_TYPE_MUTABLE_EXT;
   SetLayout::Binding binding = {{.binding = info.binding,
                                  .type = info.descriptorType,
                                  .count = info.descriptorCount,
@@ -91,6 +92,8 @@ SetLayout::Binding describe(const VkDescriptorSetLayoutBinding& info) {
 uint32_t descriptor_bytes(VkDescriptorType type) {
   switch (type) {
     case VK_DESCRIPTOR_TYPE_SAMPLER: return sizeof(abi::SamplerDescriptor);
+    // A mutable descriptor has room for any other.
+    case VK_DESCRIPTOR_TYPE_MUTABLE_EXT:
     case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER: return sizeof(abi::CombinedDescriptor);
     case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE:
     case VK_DESCRIPTOR_TYPE_STORAGE_IMAGE:

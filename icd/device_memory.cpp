@@ -105,6 +105,10 @@ void api::FreeMemory(Device& device, DeviceMemory* memory, const VkAllocationCal
 void api::GetPhysicalDeviceExternalBufferProperties(PhysicalDevice&, const VkPhysicalDeviceExternalBufferInfo* info,
                                                     VkExternalBufferProperties* out) {
   out->externalMemoryProperties = external_memory_properties(info->handleType);
+  // A shader's pointers are checked against the heap, and the application's memory lies outside it.
+  if ((info->handleType & kHostHandleTypes) != 0 && (info->usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT) != 0) {
+    out->externalMemoryProperties.externalMemoryFeatures = 0;
+  }
 }
 
 VkResult api::GetMemoryFdKHR(Device&, const VkMemoryGetFdInfoKHR* info, int* out) {

@@ -167,7 +167,9 @@ Features supported_features() {
   // Y'CbCr
   features.ycbcr2plane444Formats = VK_TRUE;
   features.ycbcrImageArrays = VK_TRUE;
-  // Samplers and views
+  // Descriptors, samplers and views
+  features.mutableDescriptorType = VK_TRUE;
+  features.attachmentFeedbackLoopLayout = VK_TRUE;
   features.customBorderColors = VK_TRUE;
   features.customBorderColorWithoutFormat = VK_TRUE;
   features.borderColorSwizzle = VK_TRUE;

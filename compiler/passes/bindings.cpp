@@ -24,7 +24,7 @@ bool fits(VkDescriptorType type, ir::Storage storage, Form form) {
     // Compilers declare a uniform texel buffer as a sampled image, and never use its sampler.
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
     case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE: return form == Form::image || form == Form::sampled_image;
-    case VK_DESCRIPTOR_TYPE_MUTABLE_EXT: return form != Form::sampled_image;
+    case VK_DESCRIPTOR_TYPE_MUTABLE_EXT: return true;
     default: return form == Form::image;
   }
 }

@@ -18,8 +18,7 @@ ir::Value* load_handle(ir::Builder& b, const ir::Value& ref, const abi::Resource
     const uint32_t offset = bound.binding->offset_bytes + extra_bytes;
     return b.value(Op::descriptor, ir::kU64, {bytes}, {{Attribute::set, bound.set}, {Attribute::offset, offset}});
   };
-  const bool is_combined = bound.binding->type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
-  const uint32_t sampler_bytes = is_combined ? bound.binding->sampler_offset_bytes : 0;
+  const uint32_t sampler_bytes = bound.binding->sampler_offset_bytes;
   const Form form = ref.type().pointee->form;
   if (form == Form::acceleration_structure) {
     ir::Value* set = set_address(b, bound.set);

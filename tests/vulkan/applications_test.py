@@ -11,6 +11,9 @@ from pathlib import Path
 
 SCREEN = 600
 PATIENCE_SECONDS = 90
+# The areas of vkcube's colours, in pixels.
+CUBE = {"background": (160_000, 185_000), "grey": (35_000, 60_000), "teal": (15_000, 35_000), "red": (0, 0),
+        "green": (0, 0)}
 
 
 def colour_name(red, green, blue):
@@ -30,8 +33,8 @@ class Applications(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.environment = dict(os.environ, XDG_RUNTIME_DIR=str(self.folder))
         self.environment.pop("WAYLAND_DISPLAY", None)
-        server = self.start("Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-extension", "GLX", "-nocursor",
-                            "-noreset", "-screen", "0", f"{SCREEN}x{SCREEN}x24", "-fbdir", self.folder,
+        server = self.start("Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-nocursor", "-noreset",
+                            "-screen", "0", f"{SCREEN}x{SCREEN}x24", "-fbdir", self.folder,
                             stdout=subprocess.PIPE)
         self.environment["DISPLAY"] = f":{int(server.stdout.readline())}"
 
@@ -72,9 +75,7 @@ class Applications(unittest.TestCase):
     def test_vkcube(self):
         self.output_of("vkcube", "--validate", "--c", "10")
         # A grey cube with teal labels, on a dark background in a window of 500 by 500 at (100, 100).
-        self.expect_picture(self.start("vkcube"),
-                            {"background": (160_000, 185_000), "grey": (35_000, 60_000), "teal": (15_000, 35_000),
-                             "red": (0, 0), "green": (0, 0)},
+        self.expect_picture(self.start("vkcube"), CUBE,
                             {(100, 100): "background", (599, 599): "background", (99, 100): "black"})
 
     def test_vkcube_on_wayland(self):
@@ -96,6 +97,33 @@ class Applications(unittest.TestCase):
         self.expect_picture(self.start("vkd3d-gears"),
                             {"red": (14_000, 18_500), "green": (3_500, 5_500), "blue": (3_000, 5_000), "other": (0, 0)},
                             {(70, 200): "red", (225, 180): "green", (68, 80): "blue", (98, 80): "black"})
+
+    def test_gfxreconstruct_replays_what_vkcube_showed(self):
+        capture = self.folder / "cube.gfxr"
+        self.output_of("env", "VK_INSTANCE_LAYERS=VK_LAYER_LUNARG_gfxreconstruct", f"GFXRECON_CAPTURE_FILE={capture}",
+                       "GFXRECON_CAPTURE_FILE_TIMESTAMP=false", "vkcube", "--c", "3")
+        self.output_of("gfxrecon-replay", "-m", "rebind", "--wsi", "xcb", "--screenshots", "2", "--screenshot-dir",
+                       self.folder, capture)
+        pixels = (self.folder / "screenshot_frame_2.bmp").read_bytes()[-4 * 500 * 500:]
+        counts = Counter(colour_name(red, green, blue) for blue, green, red in struct.iter_unpack("BBBx", pixels))
+        for name, (low, high) in CUBE.items():
+            self.assertTrue(low <= counts[name] <= high, counts)
+
+    def test_opengl_through_zink(self):
+        self.environment.update(LIBGL_ALWAYS_SOFTWARE="1", GALLIUM_DRIVER="zink", MESA_LOADER_DRIVER_OVERRIDE="zink",
+                                MESA_SHADER_CACHE_DISABLE="true")
+        self.assertRegex(self.output_of("glxinfo", "-B"), r"zink \(Tachylite(.|\n)*core profile version string: 4\.6")
+        output = self.output_of("glmark2", "--validate")
+        self.assertNotIn("Failure", output)
+        self.assertGreaterEqual(output.count("Validation: Success"), 25, output)
+
+    def test_webgl2_in_chromium(self):
+        output = self.output_of("chromium", "--headless", "--no-sandbox", f"--user-data-dir={self.folder / 'profile'}",
+                                "--disable-background-networking", "--disable-component-update",
+                                "--host-resolver-rules=MAP * ~NOTFOUND", "--enable-gpu", "--ignore-gpu-blocklist",
+                                "--use-angle=vulkan", "--disable-gpu-watchdog", "--dump-dom",
+                                Path(__file__).resolve().with_name("webgl2.html").as_uri())
+        self.assertRegex(output, r"Tachylite.*: 255,0,0,255 191,64,0,255 64,191,0,255 0,255,0,255")
 
 
 if __name__ == "__main__":
