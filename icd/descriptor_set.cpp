@@ -113,7 +113,8 @@ void check_type(const SetLayout::Binding& binding, VkDescriptorType type) {
 
 void copy_one(const Cursor::Slot& from, const Cursor::Slot& to) {
   // A mutable descriptor holds whatever the other side does.
-  const VkDescriptorType type = from.binding.type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT ? to.binding.type : from.binding.type;
+  const VkDescriptorType type =
+      from.binding.type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT ? to.binding.type : from.binding.type;
   check_type(to.binding, type);
   const bool keeps_sampler = !to.binding.immutable_samplers.empty();
   if (type == VK_DESCRIPTOR_TYPE_SAMPLER) {

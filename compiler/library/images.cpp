@@ -20,12 +20,28 @@ using ir::Value;
 
 bool is_image_operation(Op op) { return op >= Op::image_sample && op <= Op::image_lod; }
 
+/// At a run-time index, that of the array's first element.
 std::optional<ImageSlot> slot_of(const Value* handle) {
   const Instruction* descriptor = handle != nullptr ? handle->defined_by(Op::descriptor) : nullptr;
-  if (descriptor == nullptr || !descriptor->operand(0)->constant()) return std::nullopt;
-  return ImageSlot{
-      descriptor->attributes.get(Attribute::set),
-      descriptor->attributes.get(Attribute::offset) + static_cast<uint32_t>(*descriptor->operand(0)->constant())};
+  if (descriptor == nullptr) return std::nullopt;
+  return ImageSlot{descriptor->attributes.get(Attribute::set),
+                   descriptor->attributes.get(Attribute::offset) +
+                       static_cast<uint32_t>(descriptor->operand(0)->constant().value_or(0))};
+}
+
+/// `handle` has a slot, or is null.
+bool is_indexed(const Value* handle) {
+  return handle != nullptr && !handle->defined_by(Op::descriptor)->operand(0)->constant();
+}
+
+/// Where an indexed handle's key is not the one expected, clears `matches` and turns the handle to the array's first
+/// element. Inline code reads through it even in lanes that are not active.
+void expect_key(Builder& b, Value*& handle, uint64_t key, Value*& matches) {
+  if (!is_indexed(handle)) return;
+  const Instruction& descriptor = *handle->defined_by(Op::descriptor);
+  Value* same = b.ieq(b.load_invariant(ir::kU64, handle, 0), key);
+  matches = b.iand(matches, same);
+  handle = b.value(Op::descriptor, ir::kU64, {b.select(same, descriptor.operand(0), 0)}, descriptor.attributes);
 }
 
 ImageOperation operation_of(const Instruction& instruction) {
@@ -66,6 +82,28 @@ Value* as_result(Builder& b, ir::Values scalars, ir::Type type) {
   return b.vec(scalars);
 }
 
+/// The elements of an array mostly have one format and one sampler, so those like the first get inline code too.
+ir::Values build_specialized(Builder& b, const Instruction& instruction, const ImageAccess& access, uint64_t image_key,
+                             uint64_t sampler_key) {
+  const ImageOperation operation = operation_of(instruction);
+  ImageAccess expected = access;
+  const auto build_inline = [&] {
+    return build_image_operation(b, operation, expected, std::bit_cast<abi::ImageKey>(image_key),
+                                 std::bit_cast<abi::SamplerKey>(sampler_key), memory_attributes(instruction));
+  };
+  if (!is_indexed(access.image) && !is_indexed(access.sampler)) return build_inline();
+
+  Value* matches = b.boolean(true);
+  expect_key(b, expected.image, image_key, matches);
+  expect_key(b, expected.sampler, sampler_key, matches);
+  const auto build_words = [&] {
+    ir::Values words = build_inline();
+    for (Value*& word : words) word = b.bitcast(word, ir::kU32);
+    return words;
+  };
+  return b.if_else(matches, build_words, [&] { return build_image_request(b, operation, access); });
+}
+
 }  // namespace
 
 std::vector<ImageSlot> image_slots(const ir::Shader& shader) {
@@ -101,11 +139,8 @@ bool lower_images(ir::Shader& shader, std::span<const uint64_t> keys) {
     add_gradients(b, operation, access);
     const std::optional<uint64_t> image = key_of(access.image);
     const std::optional<uint64_t> sampler = key_of(access.sampler);
-    const ir::Values results =
-        image && sampler
-            ? build_image_operation(b, operation, access, std::bit_cast<abi::ImageKey>(*image),
-                                    std::bit_cast<abi::SamplerKey>(*sampler), memory_attributes(instruction))
-            : build_image_request(b, operation, access);
+    const ir::Values results = image && sampler ? build_specialized(b, instruction, access, *image, *sampler)
+                                                : build_image_request(b, operation, access);
     if (instruction.results().empty()) return ir::Rewritten::removed();
     return as_result(b, results, instruction.type());
   });

@@ -19,11 +19,12 @@ struct ImageSlot {
   auto operator<=>(const ImageSlot&) const = default;
 };
 
-/// The descriptors that the shader uses at constant indices, in order of set and offset.
+/// The descriptors that the shader uses at constant indices, and the first of each array that it indexes as it runs.
+/// They are in order of set and offset.
 std::vector<ImageSlot> image_slots(const ir::Shader& shader);
 
 /// Lowers every image operation. `keys` has the key now in each of the shader's `image_slots`, or is empty. An
-/// operation whose keys are known becomes inline code; any other calls the image unit, and gets the same bits.
+/// operation on descriptors with those keys is inline code; any other calls the image unit, and gets the same bits.
 bool lower_images(ir::Shader& shader, std::span<const uint64_t> keys);
 
 }  // namespace tachylite::library

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "tests/vulkan/canvas.h"
 
 namespace tachylite::test {
@@ -55,6 +57,45 @@ TEST_F(Descriptors, DynamicOffsetsAddToTheDescriptorsOwn) {
     }
   });
   EXPECT_EQ(result.read<uint32_t>(), (Words{2, 7'128'064, 7'064'320}));
+}
+
+TEST_F(Descriptors, AnArrayMixesFormatsSamplersAndGaps) {
+  constexpr VkDescriptorType kCombined = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+  const VkDescriptorSetLayoutBinding bindings[] = {{0, kStorage, 1, VK_SHADER_STAGE_COMPUTE_BIT},
+                                                   {1, kCombined, 5, VK_SHADER_STAGE_COMPUTE_BIT}};
+  const VkDescriptorBindingFlags flags[] = {0, VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT};
+  const VkDescriptorSetLayoutBindingFlagsCreateInfo partial{
+      VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO, nullptr, 2, flags};
+  const auto layout = device_.create(vkCreateDescriptorSetLayout, vkDestroyDescriptorSetLayout,
+                                     {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, &partial, 0, 2, bindings});
+  const VkDescriptorPoolSize sizes[] = {{kStorage, 1}, {kCombined, 5}};
+  const auto pool = device_.create(vkCreateDescriptorPool, vkDestroyDescriptorPool,
+                                   {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, 1, 2, sizes});
+  const VkDescriptorSet set = allocate(pool, layout);
+
+  const Image narrow(device_, {kBytes, 2});
+  const Image wide(device_, {kBytes, 4});
+  const Image blue_first(device_, {VK_FORMAT_B8G8R8A8_UNORM, 1});
+  narrow.write(Words{10, 50});
+  wide.write(Words{0, 100, 200, 0});
+  blue_first.write(Words{70 << 16});
+  const auto linear = make_sampler(device_);
+  const auto nearest = make_sampler(device_, {VK_FILTER_NEAREST});
+  const VkDescriptorImageInfo images[] = {sampled(narrow, linear).image, sampled(wide, linear).image,
+                                          sampled(blue_first, linear).image, sampled(narrow, nearest).image};
+  std::vector<Vec4> points(16);
+  for (size_t i = 0; i < points.size(); ++i) points[i] = {0.5f, 0.5f, float(i < 8 ? i % 4 : 1)};
+  const Buffer buffer(device_, points);
+  const Binding whole = storage(buffer);
+  constexpr VkStructureType kWrite = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET;
+  const VkWriteDescriptorSet writes[] = {{kWrite, nullptr, set, 0, 0, 1, kStorage, nullptr, &whole.buffer},
+                                         {kWrite, nullptr, set, 1, 0, 4, kCombined, images}};
+  vkUpdateDescriptorSets(device_, 2, writes, 0, nullptr);
+
+  dispatch_with(shaders::kSampleIndexedComp, layout, set, 2);
+  Words reds;
+  for (const Vec4& color : buffer.read<Vec4>()) reds.push_back(uint32_t(std::lround(color[0] * 255)));
+  EXPECT_EQ(reds, (Words{30, 150, 70, 50, 30, 150, 70, 50, 150, 150, 150, 150, 150, 150, 150, 150}));
 }
 
 TEST_F(Descriptors, PushConstantsAreUpdatedInPartsBetweenDispatches) {
