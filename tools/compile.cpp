@@ -17,6 +17,7 @@
 #include "compiler/option_names.h"
 #include "compiler/passes/pass_manager.h"
 #include "compiler/prepare.h"
+#include "hw/libresoc/instruction.h"
 #include "runtime/device.h"
 #include "tools/commands.h"
 #include "tools/files.h"
