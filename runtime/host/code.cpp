@@ -33,39 +33,49 @@ Code::Code(CodeSource& source, host::VectorKernel kernel, std::string name, std:
       store_(std::move(store)),
       key_(source.key_of(kernel_)) {}
 
-void Code::install(std::string object) {
-  machine_code_ = std::make_unique<host::MachineCode>(object);
-  ready_.store(machine_code_.get(), std::memory_order_release);
-  if (store_) store_->insert(key_, std::move(object));
+Hash128 Code::key_of(host::Effort effort) const { return hash_bytes_128(&effort, sizeof effort, key_); }
+
+void Code::install(std::string object, host::Effort effort) {
+  std::unique_ptr<host::MachineCode>& code = machine_codes_[static_cast<size_t>(effort)];
+  code = std::make_unique<host::MachineCode>(object);
+  ready_.store(code.get(), std::memory_order_release);
+  is_final_ = effort == host::Effort::full;
+  if (store_) store_->insert(key_of(effort), std::move(object));
   if (!source_.debug().print_llvm) return;
   write_to_log(fmt::format("; LLVM IR of {}\n{}\n{}\n", name_,
-                           host::generate_code(kernel_, source_.cpu(), host::CodeForm::llvm_ir),
-                           host::generate_code(kernel_, source_.cpu(), host::CodeForm::assembly)));
+                           host::generate_code(kernel_, source_.cpu(), host::CodeForm::llvm_ir, effort),
+                           host::generate_code(kernel_, source_.cpu(), host::CodeForm::assembly, effort)));
 }
 
 void Code::load_if_cached() {
   const std::lock_guard lock(mutex_);
-  if (machine_code_) return;
-  std::optional<std::string> object = store_ ? store_->find(key_) : std::nullopt;
-  if (!object) object = source_.disk().find(key_);
-  if (!object) return;
-  install(std::move(*object));
-  if (source_.debug().timing) log_message("{}: found in a cache", name_);
+  for (const host::Effort effort : {host::Effort::full, host::Effort::quick}) {
+    if (machine_code() != nullptr || effort < host::first_effort(kernel_)) return;
+    std::optional<std::string> object = store_ ? store_->find(key_of(effort)) : std::nullopt;
+    if (!object) object = source_.disk().find(key_of(effort));
+    if (!object) continue;
+    install(std::move(*object), effort);
+    if (source_.debug().timing) log_message("{}: found in a cache", name_);
+  }
 }
 
 void Code::compile() {
   load_if_cached();
+  make(host::first_effort(kernel_));
+}
+
+void Code::make(host::Effort effort) {
   const std::lock_guard lock(mutex_);
-  if (machine_code_) return;
+  if (is_final() || machine_codes_[static_cast<size_t>(effort)]) return;
   const StandardFloatMode float_mode;
   const auto start = std::chrono::steady_clock::now();
-  const std::string object = host::generate_code(kernel_, source_.cpu());
+  const std::string object = host::generate_code(kernel_, source_.cpu(), host::CodeForm::object, effort);
   const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
-  install(object);
-  source_.disk().insert(key_, object);
+  install(object, effort);
+  source_.disk().insert(key_of(effort), object);
   if (!source_.debug().timing) return;
-  log_message("{}: {} steps for {} subgroups compiled in {:.1f} ms", name_, kernel_.step_count(),
-              kernel_.batch_subgroups, taken.count());
+  log_message("{}: {} steps for {} subgroups compiled {}in {:.1f} ms", name_, kernel_.step_count(),
+              kernel_.batch_subgroups, effort == host::Effort::quick ? "quickly " : "", taken.count());
 }
 
 }  // namespace tachylite::runtime

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -40,15 +41,21 @@ class Code {
   const host::VectorKernel& kernel() const { return kernel_; }
   const host::Interpreter& interpreter() const { return interpreter_; }
   const std::string& name() const { return name_; }
-  /// Null until it is compiled or loaded.
+  /// The best there is; null until one is compiled or loaded.
   const host::MachineCode* machine_code() const { return ready_.load(std::memory_order_acquire); }
+  /// Whether that was made with a full effort.
+  bool is_final() const { return is_final_.load(std::memory_order_relaxed); }
 
   void load_if_cached();
-  /// A second caller waits for the first.
+  /// Makes sure that there is machine code. A second caller waits for the first.
   void compile();
+  /// Makes the final code. It replaces any quick code, which stays valid for the calls that are in it.
+  void improve() { make(host::Effort::full); }
 
  private:
-  void install(std::string object);
+  Hash128 key_of(host::Effort effort) const;
+  void make(host::Effort effort);
+  void install(std::string object, host::Effort effort);
 
   CodeSource& source_;
   const host::VectorKernel kernel_;
@@ -57,7 +64,9 @@ class Code {
   const std::shared_ptr<BlobStore> store_;
   const Hash128 key_;
   std::mutex mutex_;
-  std::unique_ptr<host::MachineCode> machine_code_;
+  /// By effort.
+  std::array<std::unique_ptr<host::MachineCode>, 2> machine_codes_;
+  std::atomic<bool> is_final_ = false;
   std::atomic<const host::MachineCode*> ready_ = nullptr;
 };
 

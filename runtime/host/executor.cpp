@@ -17,6 +17,12 @@ namespace {
 // LLVM takes about as long as this many interpreted steps, and this many more for each step that it compiles.
 constexpr uint64_t kCompileCost = 300'000;
 constexpr uint64_t kCompileCostPerStep = 5'000;
+/// Quick code runs about this many steps in the time that the interpreter takes for one.
+constexpr uint64_t kQuickCodeSpeed = 8;
+/// Past this many steps a full effort could take minutes.
+constexpr uint64_t kMaxStepsToImprove = 100'000;
+/// Quick code gives each value a place on the thread's stack, so a kernel with more lanes of them is only interpreted.
+constexpr uint64_t kMaxLaneStepsToCompile = 1'200'000;
 /// A guess, for a kernel that has not run yet.
 constexpr uint64_t kStepsPerLoopStep = 8;
 
@@ -54,13 +60,13 @@ class HostExecutor final : public Executor {
 
   Device& device() const { return device_; }
 
-  void compile_in_background(std::weak_ptr<Code> code) {
-    background_.post([code = std::move(code)] {
+  void in_background(std::weak_ptr<Code> code, void (Code::*compile)()) {
+    background_.post([code = std::move(code), compile] {
       const std::shared_ptr<Code> wanted = code.lock();
       try {
-        if (wanted) wanted->compile();
+        if (wanted) (*wanted.*compile)();
       } catch (const std::exception& error) {
-        log_message("{} stays in the interpreter: {}", wanted->name(), error.what());
+        log_message("{} stays in its slower tier: {}", wanted->name(), error.what());
       }
     });
   }
@@ -78,8 +84,9 @@ class HostKernel final : public Kernel {
   HostKernel(HostExecutor& executor, std::shared_ptr<Code> code)
       : executor_(executor),
         code_(std::move(code)),
-        tier_(executor.device().settings().tier),
         step_count_(code_->kernel().step_count()),
+        tier_(step_count_ * code_->kernel().lanes > kMaxLaneStepsToCompile ? Tier::interpreter
+                                                                           : executor.device().settings().tier),
         compile_cost_(kCompileCost + kCompileCostPerStep * step_count_),
         blank_call_{.constant_data = address_of(code_->kernel().constant_data.data()),
                     .heap_address = executor.device().heap().address(),
@@ -91,10 +98,10 @@ class HostKernel final : public Kernel {
   }
 
   void expect(uint64_t invocation_count) override {
-    if (tier_ != Tier::automatic || code_->machine_code() != nullptr) return;
-    const host::VectorKernel& kernel = code_->kernel();
-    const uint64_t batches = invocation_count / (uint64_t{kernel.lanes} * kernel.batch_subgroups);
-    if (batches > compile_cost_ / (step_count_ * (kernel.has_loops ? kStepsPerLoopStep : 1))) code_->compile();
+    if (tier_ == Tier::interpreter || code_->is_final()) return;
+    const uint64_t steps = estimated_steps(invocation_count);
+    if (may_improve() && steps / kQuickCodeSpeed > compile_cost_ / 4) return code_->improve();
+    if (code_->machine_code() == nullptr && steps > compile_cost_) code_->compile();
   }
 
   void run(const abi::KernelArguments& arguments, Worker& worker) override {
@@ -106,18 +113,32 @@ class HostKernel final : public Kernel {
     call.memory = address_of(worker.memory(memory_bytes));
     const host::Status status = machine_code != nullptr ? machine_code->run(call) : interpret(call);
     if (status != host::Status::done) report(status, call);
+    if (machine_code != nullptr && may_improve()) {
+      charge(quick_cost_, estimated_steps(arguments.invocation_count) / kQuickCodeSpeed, &Code::improve);
+    }
   }
 
  private:
   host::Status interpret(host::Call& call) {
     uint64_t steps = 0;
     const host::Status status = code_->interpreter().run(call, steps);
-    if (tier_ != Tier::automatic) return status;
-    // A kernel that has already cost a good part of its compilation is likely to go on.
-    const uint64_t mark = compile_cost_ / 4;
-    const uint64_t before = steps_interpreted_.fetch_add(steps, std::memory_order_relaxed);
-    if (before < mark && before + steps >= mark) executor_.compile_in_background(code_);
+    if (tier_ == Tier::automatic) charge(interpreted_cost_, steps, &Code::compile);
     return status;
+  }
+
+  bool may_improve() const { return !code_->is_final() && step_count_ <= kMaxStepsToImprove; }
+
+  uint64_t estimated_steps(uint64_t invocation_count) const {
+    const host::VectorKernel& kernel = code_->kernel();
+    const uint64_t batches = divide_rounding_up(invocation_count, uint64_t{kernel.lanes} * kernel.batch_subgroups);
+    return std::min(batches, kCompileCost) * step_count_ * (kernel.has_loops ? kStepsPerLoopStep : 1);
+  }
+
+  /// A kernel that has already cost a good part of its compilation is likely to go on.
+  void charge(std::atomic<uint64_t>& total, uint64_t steps, void (Code::*compile)()) {
+    const uint64_t mark = compile_cost_ / 4;
+    const uint64_t before = total.fetch_add(steps, std::memory_order_relaxed);
+    if (before < mark && before + steps >= mark) executor_.in_background(code_, compile);
   }
 
   [[noreturn]] void report(host::Status status, const CallInProgress& call) const {
@@ -129,11 +150,13 @@ class HostKernel final : public Kernel {
 
   HostExecutor& executor_;
   const std::shared_ptr<Code> code_;
-  const Tier tier_;
   const uint64_t step_count_;
+  const Tier tier_;
   const uint64_t compile_cost_;
   const host::Call blank_call_;
-  std::atomic<uint64_t> steps_interpreted_ = 0;
+  /// What each slower tier has cost so far, in interpreted steps.
+  std::atomic<uint64_t> interpreted_cost_ = 0;
+  std::atomic<uint64_t> quick_cost_ = 0;
 };
 
 std::unique_ptr<Kernel> HostExecutor::compile(std::unique_ptr<ir::Shader> kernel, std::string name,

@@ -10,13 +10,13 @@ namespace {
 
 using namespace alu_cases;
 
-void check_on(Type source, const Cpu& cpu, Shape shape) {
+void check_on(Type source, const Cpu& cpu, Shape shape, Effort effort = Effort::full) {
   check(source, shape, [&](std::unique_ptr<ir::Shader> shader, const abi::KernelArguments& arguments) {
     const VectorKernel kernel = vectorize(*shader, {.debug = {.batch_subgroups = 1}});
     std::vector<uint64_t> memory(kernel.memory_bytes / 8 + 1);
     const uint32_t cancelled = 0;
     Call call{.arguments = arguments, .memory = address_of(memory.data()), .cancelled = address_of(&cancelled)};
-    ASSERT_EQ(MachineCode(generate_code(kernel, cpu)).run(call), Status::done);
+    ASSERT_EQ(MachineCode(generate_code(kernel, cpu, CodeForm::object, effort)).run(call), Status::done);
   });
 }
 
@@ -32,6 +32,12 @@ TEST(MachineCode, ScalarsFollowTheTable) {
   for (const Type type : kTypes) {
     check_on(type, Cpu::host(), Shape::scalars);
     check_on(type, Cpu::baseline(), Shape::scalars);
+  }
+}
+
+TEST(MachineCode, QuickCodeFollowsTheTable) {
+  for (const Type type : kTypes) {
+    for (const Shape shape : {Shape::vectors, Shape::scalars}) check_on(type, Cpu::host(), shape, Effort::quick);
   }
 }
 

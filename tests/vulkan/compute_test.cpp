@@ -113,6 +113,16 @@ TEST_F(Compute, LongLoopRunsToItsEnd) {
   EXPECT_EQ(dispatch(device_, shaders::kLongLoopComp, {0, 0, 0}), (Words{100000, 199722289, 0}));
 }
 
+TEST_F(Compute, VeryLongShaderRunsOnItsQuickCode) {
+  const Words words = sequence(41, 3);
+  Words expected = words;
+  for (uint32_t i = 0; i < 40; ++i) {
+    uint32_t& state = expected[1 + i] = i;
+    for (int step = 0; step < 3 * 256; ++step) state = state % 2 != 0 ? 3 * state + words[1 + i] : state / 2 + 7;
+  }
+  EXPECT_EQ(dispatch(device_, shaders::kVeryLongComp, words, 2), expected);
+}
+
 TEST_F(Compute, SpecialisationConstants) {
   const auto negative = [](int value) { return uint32_t(-value); };
   EXPECT_EQ(dispatch(device_, shaders::kSpecialisedComp, Words(5), 1, {2}), (Words{42, 42, 0, 0, 0}));

@@ -25,8 +25,16 @@ struct Cpu {
 
 enum class CodeForm : uint8_t { object, assembly, llvm_ir };
 
-/// Has LLVM select instructions and allocate registers. An object is a relocatable ELF file. Thread-safe.
-std::string generate_code(const VectorKernel& kernel, const Cpu& cpu, CodeForm form = CodeForm::object);
+/// Quick code keeps its values on the stack between blocks, and takes time in proportion to the kernel's length.
+enum class Effort : uint8_t { quick, full };
+
+/// Quick for a kernel so large that a full effort must first be shown to be worth its time.
+Effort first_effort(const VectorKernel& kernel);
+
+/// Has LLVM select instructions and allocate registers, by default with the first effort. An object is a relocatable
+/// ELF file. Thread-safe.
+std::string generate_code(const VectorKernel& kernel, const Cpu& cpu, CodeForm form = CodeForm::object,
+                          std::optional<Effort> effort = std::nullopt);
 
 /// An object from `generate_code`, linked and ready to run.
 class MachineCode {

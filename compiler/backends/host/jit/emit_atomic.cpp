@@ -76,7 +76,7 @@ llvm::Value* Emitter::add_once(const Access& access, Value* valid) {
     for (unsigned lane = 0; lane < lanes_; ++lane) earlier.push_back(lane >= distance ? lane - distance : lanes_);
     sums = b_.CreateAdd(sums, b_.CreateShuffleVector(sums, zeros, earlier));
   }
-  Value* pointer = pointer_at(access.base, access.offset, access.address.displacement);
+  Value* pointer = pointer_at(access.base, access.offset, access.displacement);
   if (valid != nullptr) {
     Value* sink = pointer_at(stand_in(access), nullptr, 0);
     pointer = b_.CreateSelect(any(valid), pointer, sink);

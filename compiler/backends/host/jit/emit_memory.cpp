@@ -16,7 +16,7 @@ llvm::Value* Emitter::pointer_at(Value* base, Value* offset, uint64_t displaceme
 }
 
 llvm::Value* Emitter::stand_in(const Access& access) {
-  return b_.CreateAdd(get(Reg::memory), b_.getInt64(access.is_load() ? 0 : kZerosBytes));
+  return b_.CreateAdd(access.memory, b_.getInt64(access.is_load() ? 0 : kZerosBytes));
 }
 
 llvm::Value* Emitter::offsets_of(const Access& access) {
@@ -40,7 +40,7 @@ llvm::Value* Emitter::valid_lanes(const Access& access) {
 }
 
 llvm::Value* Emitter::lane_addresses(const Access& access, Value* valid) {
-  Value* base = b_.CreateAdd(access.base, llvm::ConstantInt::get(access.base->getType(), access.address.displacement));
+  Value* base = b_.CreateAdd(access.base, llvm::ConstantInt::get(access.base->getType(), access.displacement));
   Value* offsets = b_.CreateZExt(offsets_of(access), vector_of(b_.getInt64Ty()));
   Value* addresses = b_.CreateAdd(spread(base), offsets);
   return valid != nullptr ? b_.CreateSelect(valid, addresses, spread(stand_in(access))) : addresses;
@@ -56,7 +56,7 @@ Emitter::Values Emitter::lane_pointers(const Access& access, Value* valid) {
     return pointers;
   }
   // Loads can stay with 32-bit offsets: an invalid lane reads the start of the buffer, if there is one.
-  Value* base = b_.CreateAdd(access.base, b_.getInt64(access.address.displacement));
+  Value* base = b_.CreateAdd(access.base, b_.getInt64(access.displacement));
   Value* offsets = offsets_of(access);
   if (valid != nullptr) {
     offsets = b_.CreateSelect(valid, offsets, llvm::Constant::getNullValue(offsets->getType()));
@@ -161,11 +161,56 @@ Emitter::Values Emitter::access_scattered(const Access& access) {
   return results;
 }
 
+/// A routine that does `access_scattered` for any access of this form, and takes its operands in their order here.
+llvm::Function* Emitter::scattered_routine(const Access& access, llvm::ArrayRef<Value*> operands) {
+  const Address& address = access.address;
+  llvm::SmallVector<llvm::Type*, 10> parameters;
+  for (const Value* operand : operands) parameters.push_back(operand->getType());
+  const llvm::SmallVector<llvm::Type*, 4> results(access.is_load() ? access.components : 0, vector_of(access.element));
+  auto* type = llvm::FunctionType::get(llvm::StructType::get(b_.getContext(), results), parameters, false);
+  llvm::Function*& routine = routines_[{type, address.stride, access.size != nullptr, access.mask != nullptr,
+                                        address.coherent, address.may_be_idle}];
+  if (routine != nullptr) return routine;
+
+  routine = llvm::Function::Create(type, llvm::Function::InternalLinkage, "scattered", function_.getParent());
+  routine->setCallingConv(llvm::CallingConv::PreserveAll);
+  routine->addFnAttr(llvm::Attribute::NoUnwind);
+  const llvm::IRBuilder<>::InsertPointGuard guard(b_);
+  b_.SetInsertPoint(llvm::BasicBlock::Create(b_.getContext(), "", routine));
+  Access inner = access;
+  llvm::Argument* argument = routine->arg_begin();
+  inner.displacement = 0;
+  inner.memory = argument++;
+  inner.base = argument++;
+  inner.offset = argument++;
+  if (access.size != nullptr) inner.size = argument++;
+  if (access.mask != nullptr) inner.mask = to_condition(argument++);
+  for (Value*& source : inner.sources) source = argument++;
+  Values loaded = access_scattered(inner);
+  b_.CreateAggregateRet(loaded.data(), loaded.size());
+  return routine;
+}
+
+// Written out at each access, slow paths would be most of the code and of LLVM's time. The routine keeps the caller's
+// registers, so the fast path pays nothing for the call.
+Emitter::Values Emitter::call_scattered(const Access& access) {
+  Values operands = {access.memory, b_.CreateAdd(access.base, b_.getInt64(access.displacement)), access.offset};
+  if (access.size != nullptr) operands.push_back(access.size);
+  if (access.mask != nullptr) operands.push_back(get(access.address.mask));
+  operands.append(access.sources);
+  llvm::CallInst* call = b_.CreateCall(scattered_routine(access, operands), operands);
+  call->setCallingConv(llvm::CallingConv::PreserveAll);
+  Values results;
+  for (unsigned index = 0; index < call->getType()->getStructNumElements(); ++index)
+    results.push_back(b_.CreateExtractValue(call, index));
+  return results;
+}
+
 /// For lanes a fixed stride apart from offset `first`, all of whose addresses are valid.
 Emitter::Values Emitter::access_in_a_row(const Access& access, Value* first) {
   const Address& address = access.address;
   const uint32_t stride = address.likely_stride.value_or(address.stride);
-  Value* start = pointer_at(access.base, first, address.displacement);
+  Value* start = pointer_at(access.base, first, access.displacement);
   if (access.components == 1 && stride == access.bytes) {
     llvm::Type* type = type_of(access.scalar, true);
     if (access.is_load()) return {b_.CreateAlignedLoad(type, start, kUnaligned, address.coherent)};
@@ -222,7 +267,7 @@ void Emitter::emit_vector_access(const Access& access) {
       const Values from_fast = access_in_a_row(access, first);
       b_.CreateBr(merge);
       b_.SetInsertPoint(slow);
-      const Values from_slow = access_scattered(access);
+      const Values from_slow = call_scattered(access);
       b_.CreateBr(merge);
       b_.SetInsertPoint(merge);
       for (size_t component = 0; component < from_fast.size(); ++component) {
@@ -238,7 +283,7 @@ void Emitter::emit_vector_access(const Access& access) {
 }
 
 void Emitter::emit_scalar_access(const Access& access) {
-  Value* pointer = pointer_at(access.base, access.offset, access.address.displacement);
+  Value* pointer = pointer_at(access.base, access.offset, access.displacement);
   Values conditions;
   if (access.mask != nullptr) conditions.push_back(any(access.mask));
   if (access.size != nullptr) {
@@ -269,6 +314,8 @@ void Emitter::emit_access(const Step& step) {
                 .element = type_of(data.type, false),
                 .components = step.component_count(),
                 .bytes = uint64_t{data.type.bytes()} * step.component_count(),
+                .displacement = address.displacement,
+                .memory = get(Reg::memory),
                 .base = get(address.base),
                 .offset = get(address.offset),
                 .size = get(address.size),

@@ -37,13 +37,14 @@ std::vector<BlockId> emission_order(const VectorKernel& kernel) {
 Emitter::Emitter(const VectorKernel& kernel, const Cpu& cpu, llvm::Module& module)
     : kernel_(kernel),
       lanes_(kernel.lanes),
+      has_avx_(cpu.has("avx")),
       has_avx2_(cpu.has("avx2")),
       function_(make_function(module)),
       b_(module.getContext()),
       registers_(kernel.registers.size()),
       blocks_(kernel.blocks.size()) {}
 
-llvm::Function& Emitter::run() {
+void Emitter::run() {
   const std::vector<BlockId> order = emission_order(kernel_);
   for (const BlockId block : order) blocks_[block] = new_block();
   b_.SetInsertPoint(blocks_.front());
@@ -57,7 +58,6 @@ llvm::Function& Emitter::run() {
     b_.SetInsertPoint(blocks_[block]);
     for (const Step& step : kernel_.blocks[block]) emit(step);
   }
-  return function_;
 }
 
 llvm::Type* Emitter::vector_of(llvm::Type* element, unsigned count) const {
@@ -157,6 +157,12 @@ llvm::Value* Emitter::shuffle(const Step& step) {
   return moved;
 }
 
+/// SSE code runs slowly while the vector registers' upper halves are in use. LLVM is not left to clear them, as it would
+/// also do so in the routines that must keep them.
+void Emitter::leave_vector_code() {
+  if (has_avx_) b_.CreateIntrinsic(llvm::Intrinsic::x86_avx_vzeroupper, {}, {});
+}
+
 void Emitter::emit(const Step& step) {
   const Reg result = step.results[0];
   const auto [first, second, third, unused] = step.sources;
@@ -186,6 +192,7 @@ void Emitter::emit(const Step& step) {
           b_.CreateLoad(b_.getPtrTy(), b_.CreateConstGEP1_64(b_.getInt8Ty(), call, offsetof(Call, call_unit)));
       auto* type = llvm::FunctionType::get(b_.getInt32Ty(),
                                            {b_.getPtrTy(), b_.getInt32Ty(), b_.getInt64Ty(), b_.getInt64Ty()}, false);
+      leave_vector_code();
       return set(result, b_.CreateIsNotNull(
                              b_.CreateCall(type, unit, {call, b_.getInt32(step.immediate), get(first), get(second)})));
     }
@@ -206,6 +213,7 @@ void Emitter::emit_terminator(const Step& step) {
     llvm::SwitchInst* table = b_.CreateSwitch(chooser, target(0));
     for (uint32_t index = 1; index < step.targets.size(); ++index) table->addCase(b_.getInt32(index), target(index));
   } else {
+    leave_vector_code();
     b_.CreateRet(b_.getInt32(step.immediate));
   }
 }

@@ -4,6 +4,9 @@
 
 #include <llvm/IR/IRBuilder.h>
 
+#include <map>
+#include <tuple>
+
 #include "compiler/backends/host/machine_code.h"
 
 namespace tachylite::host {
@@ -14,7 +17,7 @@ class Emitter {
  public:
   Emitter(const VectorKernel& kernel, const Cpu& cpu, llvm::Module& module);
 
-  llvm::Function& run();
+  void run();
 
  private:
   using Value = llvm::Value;
@@ -39,6 +42,7 @@ class Emitter {
   Value* temporary(llvm::Type* type);
   llvm::BasicBlock* new_block();
   void branch(Value* condition, llvm::BasicBlock* usual, llvm::BasicBlock* rare);
+  void leave_vector_code();
   void emit(const Step& step);
   Value* shuffle(const Step& step);
   void emit_terminator(const Step& step);
@@ -61,6 +65,8 @@ class Emitter {
   Value* fast_path_condition(const Access& access, Value* first);
   Values access_in_a_row(const Access& access, Value* first);
   Values access_scattered(const Access& access);
+  Values call_scattered(const Access& access);
+  llvm::Function* scattered_routine(const Access& access, llvm::ArrayRef<Value*> operands);
   Value* valid_lanes(const Access& access);
   Values lane_pointers(const Access& access, Value* valid);
   Value* lane_addresses(const Access& access, Value* valid);
@@ -79,12 +85,15 @@ class Emitter {
 
   const VectorKernel& kernel_;
   const unsigned lanes_;
+  const bool has_avx_;
   const bool has_avx2_;
   llvm::Function& function_;
   llvm::IRBuilder<> b_;
   /// A variable's stack slot, or any other register's value.
   std::vector<Value*> registers_;
   std::vector<llvm::BasicBlock*> blocks_;
+  /// By type and stride, and by whether the access is bounded, masked, coherent and perhaps idle.
+  std::map<std::tuple<llvm::Type*, uint32_t, bool, bool, bool, bool>, llvm::Function*> routines_;
 };
 
 /// One load, store or atomic, with its registers read.
@@ -95,6 +104,8 @@ struct Emitter::Access {
   llvm::Type* element;
   unsigned components;
   uint64_t bytes;
+  uint32_t displacement;
+  Value* memory;
   Value* base;
   Value* offset;
   /// Null where there is none; the mask is of i1.

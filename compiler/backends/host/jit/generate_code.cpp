@@ -33,14 +33,16 @@ const llvm::Target& x86_target() {
   return *kTarget;
 }
 
-std::unique_ptr<llvm::TargetMachine> make_machine(const Cpu& cpu) {
+std::unique_ptr<llvm::TargetMachine> make_machine(const Cpu& cpu, Effort effort) {
   std::string features;
   for (const std::string& feature : cpu.features) features += feature + ",";
+  features += "-vzeroupper";
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   options.MCOptions.AsmVerbose = true;
+  const auto level = effort == Effort::full ? llvm::CodeGenOptLevel::Less : llvm::CodeGenOptLevel::None;
   return std::unique_ptr<llvm::TargetMachine>(x86_target().createTargetMachine(
-      kTriple, cpu.name, features, options, llvm::Reloc::PIC_, llvm::CodeModel::Small, llvm::CodeGenOptLevel::Less));
+      kTriple, cpu.name, features, options, llvm::Reloc::PIC_, llvm::CodeModel::Small, level));
 }
 
 }  // namespace
@@ -59,24 +61,38 @@ bool Cpu::has(std::string_view feature) const {
   return std::ranges::find(features, "+" + std::string(feature)) != features.end();
 }
 
-std::string generate_code(const VectorKernel& kernel, const Cpu& cpu, CodeForm form) {
-  const std::unique_ptr<llvm::TargetMachine> machine = make_machine(cpu);
+Effort first_effort(const VectorKernel& kernel) {
+  // LLVM's liveness and layout take time in proportion to the blocks times the values. An access may add two blocks.
+  constexpr size_t kMaxBlocks = 700;
+  constexpr size_t kMaxSteps = 12'000;
+  size_t blocks = kernel.blocks.size();
+  for (const std::vector<Step>& block : kernel.blocks) {
+    for (const Step& step : block) blocks += step.address.size != Reg::none && kernel[step.data()[0]].is_vector ? 2 : 0;
+  }
+  return blocks <= kMaxBlocks && kernel.step_count() <= kMaxSteps ? Effort::full : Effort::quick;
+}
+
+std::string generate_code(const VectorKernel& kernel, const Cpu& cpu, CodeForm form, std::optional<Effort> effort) {
+  if (!effort) effort = first_effort(kernel);
+  const std::unique_ptr<llvm::TargetMachine> machine = make_machine(cpu, *effort);
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
   llvm::Module module("kernel", context);
   module.setTargetTriple(kTriple);
   module.setDataLayout(machine->createDataLayout());
-  const llvm::Function& function = Emitter(kernel, cpu, module).run();
+  Emitter(kernel, cpu, module).run();
 
   llvm::SmallString<0> text;
   llvm::raw_svector_ostream stream(text);
   // LLVM would end the process on malformed IR; this ends only the compilation.
-  if (llvm::verifyFunction(function, &stream)) fail("the host back end made bad LLVM IR: {}", std::string(text));
+  if (llvm::verifyModule(module, &stream)) fail("the host back end made bad LLVM IR: {}", std::string(text));
 
   // Our own passes have done the optimising. These tidy up after the emitter.
   llvm::legacy::PassManager passes;
-  passes.add(llvm::createPromoteMemoryToRegisterPass());
-  passes.add(llvm::createEarlyCSEPass());
+  if (effort == Effort::full) {
+    passes.add(llvm::createPromoteMemoryToRegisterPass());
+    passes.add(llvm::createEarlyCSEPass());
+  }
   passes.add(llvm::createDeadCodeEliminationPass());
   if (form != CodeForm::llvm_ir) {
     const auto file_type =
