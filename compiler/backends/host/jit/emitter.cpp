@@ -157,8 +157,8 @@ llvm::Value* Emitter::shuffle(const Step& step) {
   return moved;
 }
 
-/// SSE code runs slowly while the vector registers' upper halves are in use. LLVM is not left to clear them, as it would
-/// also do so in the routines that must keep them.
+/// SSE code runs slowly while the vector registers' upper halves are in use. LLVM is not left to clear them, as it
+/// would also do so in the routines that must keep them.
 void Emitter::leave_vector_code() {
   if (has_avx_) b_.CreateIntrinsic(llvm::Intrinsic::x86_avx_vzeroupper, {}, {});
 }
