@@ -21,3 +21,7 @@ if(TARGET vulkan_tachylite)
            COMMAND tachylite-bench --small --only tachylite compute raster)
   set_tests_properties(bench.every_workload_is_right_on_the_jit PROPERTIES ENVIRONMENT TACHYLITE_TIER=jit)
 endif()
+
+add_executable(tachylite-sim-bench simulator/main.cpp)
+target_link_libraries(tachylite-sim-bench PRIVATE tachylite_libresoc)
+add_test(NAME bench.every_simulator_loop_runs COMMAND tachylite-sim-bench --small)

@@ -146,7 +146,7 @@ TL_POWER(fnmadds,     x(59, 31),     frt_fra_frc_frb, floating,   SINGLE(-fused(
 TL_POWER(fnmsub,      x(63, 30),     frt_fra_frc_frb, floating,   DOUBLE(-fused(x, y, -z, p)))
 TL_POWER(fnmsubs,     x(59, 30),     frt_fra_frc_frb, floating,   SINGLE(-fused(x, y, -z, p)))
 TL_POWER(frsp,        x(63, 12),     frt_frb,         floating,   SINGLE(x))
-TL_POWER(frin,        x(63, 392),    frt_frb,         floating,   DOUBLE(std::round(x)))
+TL_POWER(frin,        x(63, 392),    frt_frb,         floating,   DOUBLE(round_half_away(x)))
 TL_POWER(friz,        x(63, 424),    frt_frb,         floating,   DOUBLE(std::trunc(x)))
 TL_POWER(frip,        x(63, 456),    frt_frb,         floating,   DOUBLE(std::ceil(x)))
 TL_POWER(frim,        x(63, 488),    frt_frb,         floating,   DOUBLE(std::floor(x)))

@@ -225,6 +225,12 @@ TL_INLINE double round_to(Precision p, double value) {
   return p == Precision::full ? value : static_cast<float>(value);
 }
 
+/// Exact in every rounding mode, which a compiler's expansion of std::round is not.
+TL_INLINE double round_half_away(double x) {
+  const double whole = std::trunc(std::abs(x));
+  return std::copysign(whole + (std::abs(x) - whole >= 0.5 ? 1 : 0), x);
+}
+
 /// Rounds once. Power leaves a single-precision operation on anything but singles undefined.
 TL_INLINE double fused(double x, double y, double z, Precision p) {
   if (p == Precision::known_single || (p == Precision::single && ((raw(x) | raw(y) | raw(z)) & kBeyondSingle) == 0)) {
@@ -251,7 +257,8 @@ TL_INLINE uint64_t float_min_or_max(uint64_t a, uint64_t b, uint64_t mode) {
 /// `type` is 0 for s32, 1 for u32, 2 for s64 and 3 for u64.
 template <typename Float>
 TL_INLINE uint64_t from_integer(uint64_t a, uint64_t type) {
-  if (type == 3) return raw(static_cast<Float>(a));
+  // The host converts an unsigned number by a subtraction, which makes 0 negative when it rounds down.
+  if (type == 3) return raw(static_cast<Float>(a)) & ~kSign;
   return raw(static_cast<Float>(static_cast<int64_t>(type == 0 ? sx(a, 32) : type == 1 ? zx(a, 32) : a)));
 }
 /// `mode` is `cffpr`'s CVM.

@@ -1,0 +1,1 @@
+tachylite_test(libresoc LINKS tachylite_libresoc GTest::gmock)
