@@ -86,26 +86,26 @@ uint64_t hex_of(const Json& json, std::string_view what, uint64_t most = ~uint64
   return parse_number(text_of(json, what), 16, most, what);
 }
 
-const Json& object_of(const Json& json, std::string_view what) {
+void expect_object(const Json& json, std::string_view what) {
   if (!json.is_object()) fail("{} must be an object", what);
-  return json;
 }
 
-const Json& array_of(const Json& json, std::string_view what) {
+void expect_array(const Json& json, std::string_view what) {
   if (!json.is_array()) fail("{} must be an array", what);
-  return json;
 }
 
 template <typename File>
 void read_registers(const Json& json, const std::string& name, File& file, uint64_t most) {
-  for (const auto& [key, value] : object_of(json, name).items()) {
+  expect_object(json, name);
+  for (const auto& [key, value] : json.items()) {
     const uint64_t number = parse_number(key, 10, kRegisterCount - 1, "a key of " + name);
     file[number] = hex_of(value, fmt::format("{} {}", name, key), most);
   }
 }
 
 void read_memory(const Json& json, SparseMemory& memory) {
-  for (const auto& [key, value] : object_of(json, "mem").items()) {
+  expect_object(json, "mem");
+  for (const auto& [key, value] : json.items()) {
     Segment segment{parse_number(key, 16, ~uint64_t{0}, "a key of mem")};
     const std::string what = "each byte of mem " + key;
     const std::string_view digits = text_of(value, "mem " + key);
@@ -118,7 +118,8 @@ void read_memory(const Json& json, SparseMemory& memory) {
 
 State read_state(const Json& json, SparseMemory& memory) {
   State state;
-  for (const auto& [key, value] : object_of(json, "initial").items()) {
+  expect_object(json, "initial");
+  for (const auto& [key, value] : json.items()) {
     if (key == "gpr" || key == "fpr") {
       read_registers(value, key, key == "gpr" ? state.gpr : state.fpr, ~uint64_t{0});
     } else if (key == "cr") {
@@ -159,11 +160,13 @@ std::vector<uint32_t> read_code(const Json& json) {
   if (!json.contains("words")) {
     if (!json.contains("asm")) fail("it has neither words nor asm");
     std::string text;
-    for (const Json& line : array_of(json["asm"], "asm")) text += text_of(line, "a line of asm") + "\n";
+    expect_array(json["asm"], "asm");
+    for (const Json& line : json["asm"]) text += text_of(line, "a line of asm") + "\n";
     return assemble(text, "asm").code;
   }
   std::vector<uint32_t> words;
-  for (const Json& word : array_of(json["words"], "words")) words.push_back(hex_of(word, "a word", ~uint32_t{0}));
+  expect_array(json["words"], "words");
+  for (const Json& word : json["words"]) words.push_back(hex_of(word, "a word", ~uint32_t{0}));
   return words;
 }
 
@@ -192,7 +195,8 @@ Json to_json(const State& state, std::span<const Segment> memory) {
 /// Fills in the name as soon as it is known, so that an error can carry it.
 void run_line(const std::string& line, const RunProgram& run, Json& result) {
   const Json json = Json::parse(line);
-  if (object_of(json, "a line").contains("name")) result["name"] = json["name"];
+  expect_object(json, "a line");
+  if (json.contains("name")) result["name"] = json["name"];
   const auto optional = [&](const char* key, const Json& absent) {
     return json.contains(key) && !json[key].is_null() ? json[key] : absent;
   };

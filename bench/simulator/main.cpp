@@ -28,16 +28,20 @@ constexpr std::string_view kFloats =
     "sv.fmuls *64,*32,*48; sv.fadds *80,*64,1; sv.fmadds *96,*80,*32,*64; sv.fsubs *112,*96,*48";
 
 constexpr auto kWorkloads = std::to_array<Workload>({
-    {"scalar", 1, "addi 6,6,1; rlwinm 7,6,2,22,29; lwzx 8,5,7; add 9,9,8; fmadds 2,1,1,1; stw 9,2048(5); cmpw 6,9; xor 4,9,6"},
+    {"scalar", 1,
+     "addi 6,6,1; rlwinm 7,6,2,22,29; lwzx 8,5,7; add 9,9,8; fmadds 2,1,1,1; stw 9,2048(5); cmpw 6,9; xor 4,9,6"},
     {"integer", 8, "sv.add *64,*32,*48; sv.rlwinm *80,*64,3,0,28; sv.mullw *96,*80,*32; sv.xor *112,*96,6"},
     {"float", 8, kFloats},
     {"float", 16, kFloats},
-    {"masked", 8, "sv.fmuls/m=r30 *64,*32,*48; sv.fadds/m=~r30 *64,*32,1; sv.add/m=r30 *64,*32,*48; sv.srawi/m=~r30 *64,*32,2"},
-    {"select", 8, "sv.fcmpu *0,*32,1; sv.isel *64,*32,*48,*1; sv.cmpw *8,*64,6; sv.cror *0,*0,*34; sv.fminmax *64,*32,*48,0"},
+    {"masked", 8,
+     "sv.fmuls/m=r30 *64,*32,*48; sv.fadds/m=~r30 *64,*32,1; sv.add/m=r30 *64,*32,*48; sv.srawi/m=~r30 *64,*32,2"},
+    {"select", 8,
+     "sv.fcmpu *0,*32,1; sv.isel *64,*32,*48,*1; sv.cmpw *8,*64,6; sv.cror *0,*0,*34; sv.fminmax *64,*32,*48,0"},
     {"convert", 8, "sv.cffpr *64,*32,3,0; sv.ctfprs *64,*64,0; sv.mffprs *80,*32; sv.mtfprs *80,*80; sv.frim *96,*32"},
     {"axpy", 8, "sv.lfs *64,0(5); sv.lfs *80,64(5); sv.fmadds *80,*64,1,*80; sv.stfs *80,1024(5)"},
     {"gather", 8, "sv.lwzx/m=r30 *64,5,*32; sv.lfsx *64,5,*48; sv.add *80,*32,5; sv.stw/m=r30 *64,2048(*80)"},
-    {"packed", 16, "sv.lwz/dw=32 *64,0(5); sv.add/w=32 *72,*64,*32; sv.mulld/w=32/m=r30 *80,*72,*64; sv.stw/sw=32 *80,1024(5)"},
+    {"packed", 16,
+     "sv.lwz/dw=32 *64,0(5); sv.add/w=32 *72,*64,*32; sv.mulld/w=32/m=r30 *80,*72,*64; sv.stw/sw=32 *80,1024(5)"},
     {"reduce", 8, "sv.add/mr 6,6,*32; sv.fadds/mr 2,2,*32; sv.or/mr/m=r30 7,7,*48"},
     {"general", 8, "sv.add/sats/w=16 *64,*32,*48; sv.ori/sm=r30 *80,*32,0; sv.add./vec2 *96,*32,*48"},
 });
@@ -82,10 +86,12 @@ int main(int argc, char** argv) {
   }
   try {
     const uint64_t iterations = is_small ? 50 : 50000;
-    fmt::print("Millions of element operations a second, on one core\n\n| Loop | VL | Timing off | Timing on |\n|---|---|---|---|\n");
+    fmt::print(
+        "Millions of element operations a second, on one core\n\n| Loop | VL | Timing off | Timing on "
+        "|\n|---|---|---|---|\n");
     for (const libresoc::Workload& workload : libresoc::kWorkloads) {
-      fmt::print("| {} | {} | {:.0f} | {:.0f} |\n", workload.name, workload.length, measure(workload, iterations, false),
-                 measure(workload, iterations / 25, true));
+      fmt::print("| {} | {} | {:.0f} | {:.0f} |\n", workload.name, workload.length,
+                 measure(workload, iterations, false), measure(workload, iterations / 25, true));
     }
   } catch (const Error& error) {
     log_message("{}", error.what());

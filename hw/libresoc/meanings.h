@@ -257,8 +257,9 @@ TL_INLINE uint64_t float_min_or_max(uint64_t a, uint64_t b, uint64_t mode) {
 /// `type` is 0 for s32, 1 for u32, 2 for s64 and 3 for u64.
 template <typename Float>
 TL_INLINE uint64_t from_integer(uint64_t a, uint64_t type) {
-  // The host converts an unsigned number by a subtraction, which makes 0 negative when it rounds down.
-  if (type == 3) return raw(static_cast<Float>(a)) & ~kSign;
+  // A compiler may convert an unsigned number by a subtraction, which makes 0 negative when rounding down. Halving it,
+  // with the lost bit kept sticky, rounds the same.
+  if (type == 3 && (a & kSign) != 0) return raw(2 * static_cast<Float>(static_cast<int64_t>(a >> 1 | (a & 1))));
   return raw(static_cast<Float>(static_cast<int64_t>(type == 0 ? sx(a, 32) : type == 1 ? zx(a, 32) : a)));
 }
 /// `mode` is `cffpr`'s CVM.

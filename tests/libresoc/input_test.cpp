@@ -50,7 +50,8 @@ TEST(Assembler, AnErrorGivesItsLineAndCause) {
 
 TEST(Assembler, SpellingsThatMeanTheSame) {
   const std::vector<uint32_t> expected = assemble("sv.lwz/m=r3/zz *40,8(5)").code;
-  for (const char* text : {"\xef\xbb\xbf\tSV.LWZ/ZZ/M=R3\t*R40 , 0x8 ( R5 )\r\n\r\n", "sv.lwz/sm=r3/dm=r3/sz/dz *%r40,2*4(%r5) # x"}) {
+  for (const char* text :
+       {"\xef\xbb\xbf\tSV.LWZ/ZZ/M=R3\t*R40 , 0x8 ( R5 )\r\n\r\n", "sv.lwz/sm=r3/dm=r3/sz/dz *%r40,2*4(%r5) # x"}) {
     EXPECT_EQ(assemble(text).code, expected) << text;
   }
   EXPECT_EQ(assemble("sv.beq/all *cr8,.").code, assemble("sv.bc/all 12,*34,0").code);

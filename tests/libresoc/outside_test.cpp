@@ -111,11 +111,13 @@ TEST_F(Outside, GnuDisassemblesOurWordsToTheSameInstructions) {
     if (tab == std::string::npos) continue;
     const Instruction& ours = instructions.at(index);
     std::string theirs = line.substr(tab + 2);
-    if (ours.opcode == Opcode::b || ours.opcode == Opcode::bc) theirs += fmt::format("-{}", object.code_address + 4 * index);
+    if (ours.opcode == Opcode::b || ours.opcode == Opcode::bc)
+      theirs += fmt::format("-{}", object.code_address + 4 * index);
     // Some end in an optional operand that is absent here.
     if (ours.opcode == Opcode::mfcr) theirs.resize(theirs.find(','));
     const size_t count = ours.form().operand_count;
-    while (static_cast<size_t>(std::ranges::count(theirs, ',')) >= count && theirs.ends_with(",0")) theirs.resize(theirs.size() - 2);
+    while (static_cast<size_t>(std::ranges::count(theirs, ',')) >= count && theirs.ends_with(",0"))
+      theirs.resize(theirs.size() - 2);
     const std::string text = to_text(ours);
     EXPECT_EQ(theirs.substr(0, theirs.find(' ')), text.substr(0, text.find(' ')));
     try {
@@ -184,9 +186,11 @@ constexpr unsigned kTrialsOfEach = 48;
 std::string move_trial(bool stores) {
   std::string text;
   for (int n = 0; n < 4; ++n) {
-    text += fmt::format("{} {},{}(20); {} {},{}(20)\n", stores ? "std" : "ld", 3 + n, 8 * n, stores ? "stfd" : "lfd", 1 + n, 32 + 8 * n);
+    text += fmt::format("{} {},{}(20); {} {},{}(20)\n", stores ? "std" : "ld", 3 + n, 8 * n, stores ? "stfd" : "lfd",
+                        1 + n, 32 + 8 * n);
   }
-  if (stores) return text + "mfcr 9; std 9,64(20); mfxer 9; std 9,72(20); mffs 0; stfd 0,80(20); mfctr 9; std 9,88(20)\n";
+  if (stores)
+    return text + "mfcr 9; std 9,64(20); mfxer 9; std 9,72(20); mffs 0; stfd 0,80(20); mfctr 9; std 9,88(20)\n";
   return text + "ld 9,64(20); mtcr 9; ld 9,72(20); mtxer 9; lfd 0,80(20); mtfsf 255,0; ld 9,88(20); mtctr 9\n";
 }
 
@@ -200,7 +204,8 @@ std::string fit_to_trial(Instruction& instruction, Random& random) {
     if (file == File::gpr || file == File::fpr) operands[n] = (file == File::gpr ? 3 : 1) + next++;
   }
   // FPSCR's status is not modelled, and a word's undefined upper half would show in CR0.
-  if (form.operands[0].file == File::fpr || info(opcode).name.starts_with("mulhw") || info(opcode).pipe == Pipe::divide) {
+  if (form.operands[0].file == File::fpr || info(opcode).name.starts_with("mulhw") ||
+      info(opcode).pipe == Pipe::divide) {
     instruction.record = false;
   }
   if (info(opcode).pipe == Pipe::divide) instruction.overflow = form.has_overflow;
@@ -214,13 +219,13 @@ std::string fit_to_trial(Instruction& instruction, Random& random) {
   }
   if (form.mode_class == ModeClass::indexed) {
     const bool reserves = meaning_of(opcode).kind == Kind::conditional && !random.one_in(4);
-    return fmt::format("addi 4,20,120; li 5,-8\n{}{}", reserves ? fmt::format("l{}arx 6,4,5\n", info(opcode).name[2]) : "",
-                       to_text(instruction));
+    return fmt::format("addi 4,20,120; li 5,-8\n{}{}",
+                       reserves ? fmt::format("l{}arx 6,4,5\n", info(opcode).name[2]) : "", to_text(instruction));
   }
   if (form.mode_class == ModeClass::branch) {
     if (opcode == Opcode::b || opcode == Opcode::bc) operands[form.operand_count - 1] = 8;
-    return fmt::format("addpcis 9,0; addi 9,9,16; mtlr 9; {}\n{}\nli 3,0; mflr 4", opcode == Opcode::bcctr ? "mtctr 9" : "nop",
-                       to_text(instruction));
+    return fmt::format("addpcis 9,0; addi 9,9,16; mtlr 9; {}\n{}\nli 3,0; mflr 4",
+                       opcode == Opcode::bcctr ? "mtctr 9" : "nop", to_text(instruction));
   }
   return to_text(instruction);
 }
@@ -228,8 +233,11 @@ std::string fit_to_trial(Instruction& instruction, Random& random) {
 Trial sample_trial(Opcode opcode, Random& random) {
   Trial trial{};
   const bool has_floats = std::ranges::count(info(opcode).form->operands, File::fpr, &Field::file) != 0;
-  const auto sample_float = info(opcode).name.starts_with("fcfid") ? sample_integer : takes_singles(opcode) ? sample_single : sample_double;
-  for (uint64_t& value : has_floats ? trial.fpr : trial.gpr) value = has_floats ? sample_float(random) : sample_integer(random);
+  const auto sample_float = info(opcode).name.starts_with("fcfid") ? sample_integer
+                            : takes_singles(opcode)                ? sample_single
+                                                                   : sample_double;
+  for (uint64_t& value : has_floats ? trial.fpr : trial.gpr)
+    value = has_floats ? sample_float(random) : sample_integer(random);
   if (random.one_in(8)) trial.gpr[2] = trial.gpr[1];
   trial.cr = random.bits() & 0xffffffff;
   trial.xer = random.below(8) << 29;
@@ -242,7 +250,8 @@ Trial sample_trial(Opcode opcode, Random& random) {
   // Three places where QEMU 7.2 departs from the ISA: it negates before rounding, gives 0.5 for 1 / 0, and misses an
   // overflow of one bit.
   if (info(opcode).name.starts_with("fnm")) trial.fpscr &= 1;
-  if ((opcode == Opcode::fre || opcode == Opcode::fres) && meanings::real(trial.fpr[1]) == 0) trial.fpr[1] = meanings::raw(3);
+  if ((opcode == Opcode::fre || opcode == Opcode::fres) && meanings::real(trial.fpr[1]) == 0)
+    trial.fpr[1] = meanings::raw(3);
   const auto magnitude = [](uint64_t value) { return std::min(value, -value); };
   if (opcode == Opcode::divde && magnitude(trial.gpr[1]) <= magnitude(trial.gpr[2])) {
     trial.gpr[1] = static_cast<int64_t>(trial.gpr[1]) / 4;
@@ -255,7 +264,8 @@ void keep_defined(Opcode opcode, Trial& trial) {
   const std::string_view name = info(opcode).name;
   trial.xer &= 0xe0000000;
   trial.fpscr &= 3;
-  if (name.starts_with("mulhw") || name.starts_with("divw") || name == "modsw" || name == "moduw") trial.gpr[0] &= 0xffffffff;
+  if (name.starts_with("mulhw") || name.starts_with("divw") || name == "modsw" || name == "moduw")
+    trial.gpr[0] &= 0xffffffff;
   if (name.starts_with("fctiw")) trial.fpr[0] &= 0xffffffff;
   if (name.starts_with("div") && (trial.xer & 0x40000000) != 0) trial.gpr[0] = 0;
   if (opcode == Opcode::mffs) trial.fpr[0] &= 3;
@@ -263,7 +273,8 @@ void keep_defined(Opcode opcode, Trial& trial) {
 
 std::string describe(const Trial& trial) {
   std::string text;
-  for (const uint64_t word : std::bit_cast<std::array<uint64_t, sizeof(Trial) / 8>>(trial)) text += fmt::format(" {:x}", word);
+  for (const uint64_t word : std::bit_cast<std::array<uint64_t, sizeof(Trial) / 8>>(trial))
+    text += fmt::format(" {:x}", word);
   return text;
 }
 
@@ -272,13 +283,16 @@ TEST_F(Outside, QemuGivesTheSameResults) {
   std::vector<Instruction> instructions = standard_instructions(6, random);
   // These would end the program, or are estimates, whose last bits the ISA leaves open.
   const std::set<std::string_view> left_out = {"sc", "tw", "td", "twi", "tdi", "frsqrte", "frsqrtes"};
-  std::erase_if(instructions, [&](const Instruction& instruction) { return left_out.contains(info(instruction.opcode).name); });
+  std::erase_if(instructions,
+                [&](const Instruction& instruction) { return left_out.contains(info(instruction.opcode).name); });
 
   std::vector<Trial> trials;
-  std::string text = fmt::format("lis 20,{}@h; b 2f\nload: {}blr\nstore: {}addi 20,20,{}; addic. 21,21,-1; blr\n2:", kTrialsAddress,
-                                 move_trial(false), move_trial(true), sizeof(Trial));
+  std::string text =
+      fmt::format("lis 20,{}@h; b 2f\nload: {}blr\nstore: {}addi 20,20,{}; addic. 21,21,-1; blr\n2:", kTrialsAddress,
+                  move_trial(false), move_trial(true), sizeof(Trial));
   for (Instruction& instruction : instructions) {
-    text += fmt::format("li 21,{}\n1: bl load\n{}\nbl store; bne 1b\n", kTrialsOfEach, fit_to_trial(instruction, random));
+    text +=
+        fmt::format("li 21,{}\n1: bl load\n{}\nbl store; bne 1b\n", kTrialsOfEach, fit_to_trial(instruction, random));
     for (unsigned n = 0; n < kTrialsOfEach; ++n) trials.push_back(sample_trial(instruction.opcode, random));
   }
   const uint64_t size_bytes = trials.size() * sizeof(Trial);
@@ -305,8 +319,8 @@ TEST_F(Outside, QemuGivesTheSameResults) {
       keep_defined(instruction.opcode, theirs);
       keep_defined(instruction.opcode, results[n]);
       if (std::memcmp(&theirs, &results[n], sizeof theirs) == 0 || !wrong.insert(instruction.opcode).second) continue;
-      ADD_FAILURE() << to_text(instruction) << "\nfrom" << describe(trials[n]) << "\nours" << describe(results[n]) << "\nQEMU"
-                    << describe(theirs);
+      ADD_FAILURE() << to_text(instruction) << "\nfrom" << describe(trials[n]) << "\nours" << describe(results[n])
+                    << "\nQEMU" << describe(theirs);
     }
   }
 }

@@ -49,7 +49,8 @@ struct World {
   void run(std::span<const uint32_t> words, Observer* observer = nullptr) {
     auto* bytes = reinterpret_cast<std::byte*>(memory.data());
     // Two regions, so that some vectors and some elements cross from one to the other.
-    const Memory regions{{{0, kMemoryBytes / 2, bytes}, {kMemoryBytes / 2, kMemoryBytes / 2, bytes + kMemoryBytes / 2}}};
+    const Memory regions{
+        {{0, kMemoryBytes / 2, bytes}, {kMemoryBytes / 2, kMemoryBytes / 2, bytes + kMemoryBytes / 2}}};
     outcome = libresoc::run(Program(words), state, regions, {.instruction_budget = 1000, .observer = observer});
   }
 
@@ -65,7 +66,8 @@ World sample_world(Opcode opcode, Random& random) {
   World world;
   const bool has_singles = takes_singles(opcode) || random.one_in(2);
   for (unsigned n = 0; n < kRegisterCount; ++n) {
-    world.state.gpr[n] = is_memory(opcode) && !random.one_in(60) ? 64 + random.below(kMemoryBytes / 3) : sample_integer(random);
+    world.state.gpr[n] =
+        is_memory(opcode) && !random.one_in(60) ? 64 + random.below(kMemoryBytes / 3) : sample_integer(random);
     world.state.fpr[n] = has_singles && !random.one_in(30) ? sample_single(random) : sample_double(random);
     world.state.cr[n] = random.below(16);
   }
@@ -88,7 +90,8 @@ TEST(Random, QuickHandlersAgreeWithTheGeneralCode) {
       Prefix& prefix = *instruction->prefix;
       if (n % 8 != 0 && entry.pipe != Pipe::branch) {
         prefix = {.mask = random.among({Mask::none, Mask::none, Mask::r3, Mask::not_r10, Mask::r30})};
-        if (random.one_in(4)) prefix.source_width = prefix.destination_width = random.among({Width::w32, Width::w32, Width::w16});
+        if (random.one_in(4))
+          prefix.source_width = prefix.destination_width = random.among({Width::w32, Width::w32, Width::w16});
         prefix.zero_destination = prefix.zero_source = random.one_in(5);
         prefix.element_stride = is_memory(entry.opcode) && random.one_in(3);
         prefix.reduce = !is_memory(entry.opcode) && !prefix.zero_source && random.one_in(8);

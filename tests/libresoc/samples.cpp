@@ -30,8 +30,9 @@ uint64_t sample_single(Random& random) {
   uint32_t bits = 0;
   switch (random.below(4)) {
     case 0:
-      bits = random.among<uint32_t>({0, 0, 1, 0x7fffff, 0x800000, 0x3f000000, 0x3f800000, 0x3fc00000, 0x40200000, 0x4f000000,
-                                     0x4f800000, 0x5f000000, 0x7f7fffff, 0x7f800000, 0x7fc00000, 0x7fc12345, 0x7f812345});
+      bits = random.among<uint32_t>({0, 0, 1, 0x7fffff, 0x800000, 0x3f000000, 0x3f800000, 0x3fc00000, 0x40200000,
+                                     0x4f000000, 0x4f800000, 0x5f000000, 0x7f7fffff, 0x7f800000, 0x7fc00000, 0x7fc12345,
+                                     0x7f812345});
       break;
     case 1: bits = random.below(255) << 23 | fraction; break;
     default: bits = (120 + random.below(14)) << 23 | fraction;
@@ -55,7 +56,8 @@ uint64_t sample_double(Random& random) {
 
 Instruction sample_instruction(Opcode opcode, Random& random) {
   const Form& form = *info(opcode).form;
-  uint32_t operand_bits = (form.has_overflow ? 1 << 10 : 0) | (form.last_bit == LastBit::record || form.last_bit == LastBit::link);
+  uint32_t operand_bits =
+      (form.has_overflow ? 1 << 10 : 0) | (form.last_bit == LastBit::record || form.last_bit == LastBit::link);
   for (unsigned n = 0; n < form.operand_count; ++n) {
     const Field& field = form.operands[n];
     if (field.coding == Coding::dx) {
@@ -75,13 +77,14 @@ Instruction sample_instruction(Opcode opcode, Random& random) {
 bool is_standard(Opcode opcode) {
   using enum Opcode;
   return info(opcode).pipe != Pipe::function &&
-         std::ranges::count(std::array{minmax, fminmax, fmvis, fishmv, mtfpr, mtfprs, mffpr, mffprs, ctfpr, ctfprs, cffpr,
-                                       frsqrt, frsqrts, frecip, frecips, setvl, svstep},
+         std::ranges::count(std::array{minmax, fminmax, fmvis, fishmv, mtfpr, mtfprs, mffpr, mffprs, ctfpr, ctfprs,
+                                       cffpr, frsqrt, frsqrts, frecip, frecips, setvl, svstep},
                             opcode) == 0;
 }
 
 bool takes_singles(Opcode opcode) {
-  return (meaning_of(opcode).kind == Kind::single_float && opcode != Opcode::frsp) || info(opcode).name.starts_with("stfs");
+  return (meaning_of(opcode).kind == Kind::single_float && opcode != Opcode::frsp) ||
+         info(opcode).name.starts_with("stfs");
 }
 
 }  // namespace tachylite::libresoc

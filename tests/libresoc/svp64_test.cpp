@@ -83,11 +83,20 @@ TEST_F(Svp64, KnownEncodings) {
   EXPECT_EQ(assemble("sv.add/m=r3 *41,*82,100").code, (Words{0x05602e60, 0x7d542214}));
   EXPECT_EQ(assemble("setvl 0,0,4,0,1,1").code, Words{0x580007b6});
   // The low five bits are MODE.
-  for (const auto& [text, mode] : std::vector<std::pair<std::string, uint32_t>>{
-           {"sv.add/zz 1,2,3", 3}, {"sv.add/mrr 1,2,3", 5}, {"sv.add/satu 1,2,3", 16}, {"sv.add/sats/dz 1,2,3", 22},
-           {"sv.add./ff=le/vli 1,2,3", 29}, {"sv.add/ff=~RC1 1,2,3", 13}, {"sv.cror/mr 1,2,3", 16},
-           {"sv.cmp/rg 0,0,1,2", 4}, {"sv.lwz/els/zz 1,4(2)", 18}, {"sv.lwz/lf 1,4(2)", 1}, {"sv.lwzu/pi 1,4(2)", 4},
-           {"sv.lwzx/sea 1,2,3", 1}, {"sv.bc/vsi 12,2,8", 12}, {"sv.bc/ctr/lru/sz 12,2,8", 19}}) {
+  for (const auto& [text, mode] : std::vector<std::pair<std::string, uint32_t>>{{"sv.add/zz 1,2,3", 3},
+                                                                                {"sv.add/mrr 1,2,3", 5},
+                                                                                {"sv.add/satu 1,2,3", 16},
+                                                                                {"sv.add/sats/dz 1,2,3", 22},
+                                                                                {"sv.add./ff=le/vli 1,2,3", 29},
+                                                                                {"sv.add/ff=~RC1 1,2,3", 13},
+                                                                                {"sv.cror/mr 1,2,3", 16},
+                                                                                {"sv.cmp/rg 0,0,1,2", 4},
+                                                                                {"sv.lwz/els/zz 1,4(2)", 18},
+                                                                                {"sv.lwz/lf 1,4(2)", 1},
+                                                                                {"sv.lwzu/pi 1,4(2)", 4},
+                                                                                {"sv.lwzx/sea 1,2,3", 1},
+                                                                                {"sv.bc/vsi 12,2,8", 12},
+                                                                                {"sv.bc/ctr/lru/sz 12,2,8", 19}}) {
     EXPECT_EQ(assemble(text).code[0], 0x05400000 | mode) << text;
   }
 }
@@ -218,7 +227,8 @@ TEST_F(Svp64, FailFirstCutsTheVectorWhereTheTestFails) {
 }
 
 TEST_F(Svp64, VerticalFirstRunsOneElementOfEachInstruction) {
-  EXPECT_EQ(result_of("setvl 0,0,3,1,1,1; 1: sv.add 6,6,*16; sv.ori *40,6,0; svstep. 0,0,0,1; bns 1b"), (List{1, 3, 6, -1}));
+  EXPECT_EQ(result_of("setvl 0,0,3,1,1,1; 1: sv.add 6,6,*16; sv.ori *40,6,0; svstep. 0,0,0,1; bns 1b"),
+            (List{1, 3, 6, -1}));
   EXPECT_EQ(state.svstate, uint64_t{3} << 57 | uint64_t{3} << 50);
 }
 
@@ -318,11 +328,22 @@ TEST_F(Svp64, MinimumAndMaximum) {
 TEST_F(Svp64, Transcendentals) {
   set_reals(16, {0.5, 8});
   state.gpr[6] = -3;
-  for (const auto& [text, expected] : std::vector<std::pair<std::string, double>>{
-           {"fsin 1,16", 0.479425538604203}, {"fcoss 1,16", 0.87758255f}, {"fatan2 1,16,17", 0.06241880999595735},
-           {"flog2 1,17", 3}, {"fexp2s 1,17", 256}, {"fpow 1,16,17", 1.0 / 256}, {"frsqrts 1,16", 1.41421354f},
-           {"frecip 1,17", 0.125}, {"fsinpi 1,16", 1}, {"fcospi 1,16", 0}, {"fexp10m1 1,17", 99999999},
-           {"flog2p1 1,16", 0.5849625007211562}, {"fpown 1,16,6", 8}, {"frootn 1,17,6", 0.5}, {"fcbrt 1,17", 2}}) {
+  for (const auto& [text, expected] :
+       std::vector<std::pair<std::string, double>>{{"fsin 1,16", 0.479425538604203},
+                                                   {"fcoss 1,16", 0.87758255f},
+                                                   {"fatan2 1,16,17", 0.06241880999595735},
+                                                   {"flog2 1,17", 3},
+                                                   {"fexp2s 1,17", 256},
+                                                   {"fpow 1,16,17", 1.0 / 256},
+                                                   {"frsqrts 1,16", 1.41421354f},
+                                                   {"frecip 1,17", 0.125},
+                                                   {"fsinpi 1,16", 1},
+                                                   {"fcospi 1,16", 0},
+                                                   {"fexp10m1 1,17", 99999999},
+                                                   {"flog2p1 1,16", 0.5849625007211562},
+                                                   {"fpown 1,16,6", 8},
+                                                   {"frootn 1,17,6", 0.5},
+                                                   {"fcbrt 1,17", 2}}) {
     go(text);
     EXPECT_DOUBLE_EQ(reals(1, 1)[0], expected) << text;
   }

@@ -18,7 +18,9 @@ void run_job(TimingModel& model, std::string_view text, std::string_view name = 
   state.gpr[3] = 0x1111;
   state.gpr[5] = 0x10000;
   TimingModel::Job job(model, name);
-  EXPECT_EQ(run(Program(assemble(text).code), state, {{{0x10000, bytes.size(), bytes.data()}}}, {.observer = &job}).message, "");
+  EXPECT_EQ(
+      run(Program(assemble(text).code), state, {{{0x10000, bytes.size(), bytes.data()}}}, {.observer = &job}).message,
+      "");
 }
 
 uint64_t cycles(std::string_view machine, std::string_view text) {
