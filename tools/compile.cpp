@@ -50,7 +50,7 @@ std::optional<ir::Stage> stage_of(const CompileRequest& request) {
   if (stage || request.stage.empty()) return stage;
   if (const std::optional<ir::Stage> abbreviated = glsl_stage("." + request.stage)) return abbreviated;
   std::string names;
-  for (int index = 0; index <= static_cast<int>(ir::Stage::fragment); ++index)
+  for (int index = 0; index <= static_cast<int>(ir::Stage::callable); ++index)
     names += fmt::format(" {}", ir::name_of(static_cast<ir::Stage>(index)));
   fail("there is no stage '{}'; there are:{}", request.stage, names);
 }

@@ -30,6 +30,12 @@ constexpr GlslStage kStages[] = {
     {ir::Stage::tess_evaluation, ".tese", EShLangTessEvaluation},
     {ir::Stage::task, ".task", EShLangTask},
     {ir::Stage::mesh, ".mesh", EShLangMesh},
+    {ir::Stage::ray_generation, ".rgen", EShLangRayGen},
+    {ir::Stage::intersection, ".rint", EShLangIntersect},
+    {ir::Stage::any_hit, ".rahit", EShLangAnyHit},
+    {ir::Stage::closest_hit, ".rchit", EShLangClosestHit},
+    {ir::Stage::miss, ".rmiss", EShLangMiss},
+    {ir::Stage::callable, ".rcall", EShLangCallable},
 };
 
 struct Library {
