@@ -16,10 +16,12 @@ using ir::kU32;
 using ir::Op;
 using ir::Value;
 
+/// A shader writes the driver's own memory only to call a unit, which helpers do too.
 bool writes_shared_state(const ir::Instruction& instruction) {
   if (instruction.op() == Op::image_store || instruction.op() == Op::image_atomic) return true;
   const std::optional<ir::MemoryAccess> access = ir::memory_access(instruction);
-  return access && access->action != ir::MemoryAccess::Action::load && access->space != ir::Space::scratch;
+  return access && access->action != ir::MemoryAccess::Action::load && access->space != ir::Space::scratch &&
+         access->space != ir::Space::memory;
 }
 
 bool takes_derivatives(Op op) {

@@ -12,15 +12,14 @@ using ir::Value;
 using ir::Values;
 
 // A query's words are those of the exchange memory, with the committed hit as the closest one, and then this one.
-constexpr uint32_t kIsOpenWord = abi::kRayWords;
+constexpr uint32_t kIsOpenWord = abi::kRayCandidate + uint32_t{abi::kHitWords};
+static_assert(kIsOpenWord < kRayQueryWords);
 
 uint32_t first_word(RayQuery::Hit which) {
   return which == RayQuery::Hit::candidate ? abi::kRayCandidate : abi::kRayClosest;
 }
 
 }  // namespace
-
-const ir::DataType* ray_query_type(ir::TypeTable& types) { return types.array(types.value(kU32), kIsOpenWord + 1); }
 
 Value* RayQuery::load(uint32_t word) const { return b_.load(b_.deref_array(ref_, word)); }
 
@@ -38,7 +37,7 @@ void RayQuery::initialize(const Ray& ray) const {
   store(abi::kRayDirection, ray.direction);
   store(abi::kRayTMin, ray.t_min);
   store(abi::kRayTMax, ray.t_max);
-  for (uint32_t word = abi::kRayCursor; word < abi::kRayWords; ++word) store(word, b_.u32(0));
+  for (uint32_t word = abi::kRayCursor; word < kIsOpenWord; ++word) store(word, b_.u32(0));
   store(kIsOpenWord, b_.u32(1));
 }
 
@@ -59,7 +58,7 @@ Value* RayQuery::proceed() const {
     take_if_closer(abi::kRayTMax, uint32_t{abi::kRayClosest} + abi::kHitT);
     for (uint32_t word = abi::kRayClosest; word < abi::kRayCandidate; ++word) take_if_closer(word, word);
     for (uint32_t word = abi::kRayCursor; word < abi::kRayClosest; ++word) store(word, exchange.load(word));
-    for (uint32_t word = abi::kRayCandidate; word < abi::kRayWords; ++word) store(word, exchange.load(word));
+    for (uint32_t word = abi::kRayCandidate; word < kIsOpenWord; ++word) store(word, exchange.load(word));
     store(kIsOpenWord, b_.u2u(is_hit(abi::kRayCandidate), kU32));
   });
   return b_.ine(load(kIsOpenWord), 0);

@@ -6,7 +6,7 @@
 
 namespace tachylite::library {
 
-const ir::DataType* ray_query_type(ir::TypeTable& types);
+inline constexpr uint32_t kRayQueryWords = 32;
 
 /// Builds operations on the query that a reference points to.
 class RayQuery {

@@ -17,7 +17,7 @@ constexpr ir::Type kPoint = kF32.vector(3);
 
 RayQuery query_operand(Reader& r, const Instruction& in) {
   const Pointer query = r.pointer(in[0]);
-  if (query.pointee->kind != Type::Kind::ray_query) fail("%{} does not point to a ray query", in[0]);
+  if (!query.pointee->is_ray_query) fail("%{} does not point to a ray query", in[0]);
   return {r.b, query.ref};
 }
 

@@ -234,8 +234,9 @@ void Types::declare(const Instruction& instruction, uint32_t array_length) {
       make_opaque(type, Kind::acceleration_structure, Form::acceleration_structure);
       break;
     case spv::OpTypeRayQueryKHR:
-      make_leaf(type, Kind::ray_query, ir::kU32);
-      type.shape = library::ray_query_type(table_);
+      make_leaf(word_, Kind::value, ir::kU32);
+      make_array(type, Kind::array, word_, library::kRayQueryWords);
+      type.is_ray_query = true;
       // Like a pointer, it can only be in private memory.
       type.has_ref = true;
       break;

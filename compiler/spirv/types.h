@@ -23,7 +23,6 @@ struct Type {
     sampler,
     sampled_image,
     acceleration_structure,
-    ray_query,
     function,
   };
 
@@ -53,6 +52,8 @@ struct Type {
   bool has_bool = false;
   bool has_handle = false;
   bool has_ref = false;
+  /// It is an array of the words that a query keeps.
+  bool is_ray_query = false;
 
   bool is_composite() const { return kind == Kind::matrix || kind == Kind::array || kind == Kind::structure; }
   bool is_physical_pointer() const {
@@ -103,6 +104,7 @@ class Types {
   const Module& module_;
   ir::TypeTable& table_;
   std::unordered_map<Id, Type> types_;
+  Type word_;        // A ray query's element.
   Type incomplete_;  // What a forward pointer points to until it is declared.
   std::unordered_map<Id, const ir::DataType*> laid_out_;
   std::unordered_map<Id, const ir::DataType*> interfaces_;

@@ -40,7 +40,8 @@ class Scene {
   const Buffer& results() const { return results_; }
   VkDescriptorSetLayout layout() const { return set_.layout(); }
 
-  std::vector<Result> run(const Pipeline& pipeline, const Constants& constants, const std::function<void(Commands&)>& work) const {
+  std::vector<Result> run(const Pipeline& pipeline, const Constants& constants,
+                          const std::function<void(Commands&)>& work) const {
     std::ranges::fill(results_.view<Result>(), Result{});
     Commands commands(device_);
     commands.bind(pipeline, {set_});
@@ -69,9 +70,9 @@ class Scene {
   const AccelerationStructure solid_{device_, {triangles(solid_vertices_, 12)}};
   const AccelerationStructure stack_{device_, {triangles(stack_vertices_, 12, nullptr, 0)}};
   const AccelerationStructure box_{device_, {boxes(bounds_, 0)}};
-  const Buffer instances_{device_,
-                          std::vector{solid_.instance(at_x(0), 50), stack_.instance(at_x(20), 52), box_.instance(at_x(30), 53, 1)},
-                          kBuildInput};
+  const Buffer instances_{
+      device_, std::vector{solid_.instance(at_x(0), 50), stack_.instance(at_x(20), 52), box_.instance(at_x(30), 53, 1)},
+      kBuildInput};
   const AccelerationStructure top_{device_, {instances(instances_)}};
   const Buffer results_{device_, kInvocations * sizeof(Result)};
   const DescriptorSet set_{device_, {traced(top_), storage(results_)}, VK_SHADER_STAGE_ALL};
@@ -88,12 +89,17 @@ RayPipeline columns_pipeline(const Device& device, const Scene& scene) {
 
 RayPipeline recursive_pipeline(const Device& device, const Scene& scene, uint32_t depth) {
   return {device,
-          {.generation = shaders::kRayRecurseRgen, .misses = {shaders::kRayRecurseRmiss}, .sets = {scene.layout()}, .recursion_depth = depth}};
+          {.generation = shaders::kRayRecurseRgen,
+           .misses = {shaders::kRayRecurseRmiss},
+           .sets = {scene.layout()},
+           .recursion_depth = depth}};
 }
 
 class Rays : public DeviceTest {
  protected:
-  Rays() : DeviceTest({.all_features = true, .extensions = {VK_KHR_PIPELINE_LIBRARY_EXTENSION_NAME}, .ray_tracing = true}) {}
+  Rays()
+      : DeviceTest(
+            {.all_features = true, .extensions = {VK_KHR_PIPELINE_LIBRARY_EXTENSION_NAME}, .ray_tracing = true}) {}
 
   static void expect_query_results(const std::vector<Result>& results) {
     const Result columns[] = {{{{4, 0.25, 0.5, 0}, {0, 50, 0, 0}, {0.25, 0.5, 0, 0}, {1}}},
@@ -108,7 +114,8 @@ class Rays : public DeviceTest {
 
 TEST_F(Rays, QueriesWorkInComputeShaders) {
   const Pipeline pipeline(device_, ComputeInfo{shaders::kRayQueryComp, {scene_.layout()}});
-  expect_query_results(scene_.run(pipeline, {}, [](Commands& commands) { vkCmdDispatch(commands, kInvocations / 20, 1, 1); }));
+  expect_query_results(
+      scene_.run(pipeline, {}, [](Commands& commands) { vkCmdDispatch(commands, kInvocations / 20, 1, 1); }));
 }
 
 TEST_F(Rays, QueriesWorkInVertexShaders) {
@@ -117,6 +124,19 @@ TEST_F(Rays, QueriesWorkInVertexShaders) {
   expect_query_results(scene_.run(pipeline, {}, [&](Commands& commands) {
     commands.begin_rendering({.colors = {&target}});
     vkCmdDraw(commands, kInvocations, 1, 0, 0);
+    vkCmdEndRendering(commands);
+  }));
+}
+
+TEST_F(Rays, QueriesWorkInFragmentShadersBesideHelpers) {
+  const Image target(device_, {.width = kInvocations, .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT});
+  const Pipeline pipeline(device_, GraphicsInfo{.vertex = shaders::kRayCoverVert,
+                                                .fragment = shaders::kRayQueryFrag,
+                                                .sets = {scene_.layout()},
+                                                .blend = {}});
+  expect_query_results(scene_.run(pipeline, {}, [&](Commands& commands) {
+    commands.begin_rendering({.colors = {&target}});
+    vkCmdDraw(commands, 3, 1, 0, 0);
     vkCmdEndRendering(commands);
   }));
 }
@@ -207,7 +227,9 @@ class RecordTable {
                VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT) {
     for (uint32_t index = 0; index <= kInvocations; ++index) {
       Record& record = records()[index];
-      check(vkGetRayTracingShaderGroupHandlesKHR(device, pipeline, std::min(index, 1U), 1, sizeof record.handle, &record.handle), "asking for a handle");
+      check(vkGetRayTracingShaderGroupHandlesKHR(device, pipeline, std::min(index, 1U), 1, sizeof record.handle,
+                                                 &record.handle),
+            "asking for a handle");
       record.data[0] = 1000 + index;
     }
   }
@@ -246,10 +268,11 @@ TEST_F(Rays, LinkedLibraryRunsIndirectlyWithItsOwnStackSize) {
     const Owned<VkShaderModule> module = make_shader_module(device_, code);
     const VkPipelineShaderStageCreateInfo stage = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, .stage = kind, .module = module, .pName = "main"};
-    const VkRayTracingShaderGroupCreateInfoKHR group = {.sType = VK_STRUCTURE_TYPE_RAY_TRACING_SHADER_GROUP_CREATE_INFO_KHR,
-                                                        .closestHitShader = VK_SHADER_UNUSED_KHR,
-                                                        .anyHitShader = VK_SHADER_UNUSED_KHR,
-                                                        .intersectionShader = VK_SHADER_UNUSED_KHR};
+    const VkRayTracingShaderGroupCreateInfoKHR group = {
+        .sType = VK_STRUCTURE_TYPE_RAY_TRACING_SHADER_GROUP_CREATE_INFO_KHR,
+        .closestHitShader = VK_SHADER_UNUSED_KHR,
+        .anyHitShader = VK_SHADER_UNUSED_KHR,
+        .intersectionShader = VK_SHADER_UNUSED_KHR};
     info.sType = VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR;
     info.stageCount = info.groupCount = 1;
     info.pStages = &stage;
@@ -260,11 +283,15 @@ TEST_F(Rays, LinkedLibraryRunsIndirectlyWithItsOwnStackSize) {
     check(vkCreateRayTracingPipelinesKHR(device_, VK_NULL_HANDLE, VK_NULL_HANDLE, 1, &info, nullptr, &made), "linking");
     return Owned<VkPipeline>(device_, made, vkDestroyPipeline);
   };
-  const auto library = make(shaders::kRayRecordRcall, VK_SHADER_STAGE_CALLABLE_BIT_KHR, {.flags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR});
-  const VkPipelineLibraryCreateInfoKHR libraries = {VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, nullptr, 1, library.address()};
+  const auto library =
+      make(shaders::kRayRecordRcall, VK_SHADER_STAGE_CALLABLE_BIT_KHR, {.flags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR});
+  const VkPipelineLibraryCreateInfoKHR libraries = {VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, nullptr, 1,
+                                                    library.address()};
   const VkDynamicState state = VK_DYNAMIC_STATE_RAY_TRACING_PIPELINE_STACK_SIZE_KHR;
-  const VkPipelineDynamicStateCreateInfo dynamic = {VK_STRUCTURE_TYPE_PIPELINE_DYNAMIC_STATE_CREATE_INFO, nullptr, 0, 1, &state};
-  const auto linked = make(shaders::kRayRecordRgen, VK_SHADER_STAGE_RAYGEN_BIT_KHR, {.pLibraryInfo = &libraries, .pDynamicState = &dynamic});
+  const VkPipelineDynamicStateCreateInfo dynamic = {VK_STRUCTURE_TYPE_PIPELINE_DYNAMIC_STATE_CREATE_INFO, nullptr, 0, 1,
+                                                    &state};
+  const auto linked = make(shaders::kRayRecordRgen, VK_SHADER_STAGE_RAYGEN_BIT_KHR,
+                           {.pLibraryInfo = &libraries, .pDynamicState = &dynamic});
 
   uint32_t stack_bytes = 0;
   for (VkPipeline part : {*linked.address(), *library.address()}) {
@@ -272,7 +299,8 @@ TEST_F(Rays, LinkedLibraryRunsIndirectlyWithItsOwnStackSize) {
   }
   EXPECT_GT(stack_bytes, 0);
   const RecordTable table(device_, linked);
-  const Buffer size(device_, Words{3, 1, 1}, VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT);
+  const Buffer size(device_, Words{3, 1, 1},
+                    VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT);
   const std::vector<Result> results = scene_.run(whole, {}, [&](Commands& commands) {
     vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR, linked);
     vkCmdSetRayTracingPipelineStackSizeKHR(commands, stack_bytes);
@@ -321,7 +349,8 @@ TEST_F(BadRays, DepthPastTheLimitIsRefused) {
 }
 
 TEST(ShaderClock, CountsTheNanosecondsOfTheSteadyClock) {
-  VkPhysicalDeviceShaderClockFeaturesKHR features = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR, nullptr, VK_TRUE, VK_TRUE};
+  VkPhysicalDeviceShaderClockFeaturesKHR features = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR,
+                                                     nullptr, VK_TRUE, VK_TRUE};
   const Device device({.extension_features = &features, .extensions = {VK_KHR_SHADER_CLOCK_EXTENSION_NAME}});
   const auto now = [] { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); };
   std::array<int64_t, 4> times = {now()};
