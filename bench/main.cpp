@@ -46,7 +46,7 @@ std::vector<std::string> usual_manifests(const std::string& driver) {
   return manifests;
 }
 
-std::vector<Driver> chosen_drivers(const Options& options) {
+std::vector<Driver> chosen_drivers(const Options& options, const std::vector<Row>& rows) {
   std::vector<Driver> drivers;
   for (Driver driver : options.drivers) {
     const bool named = std::ranges::count(options.only, driver.name) != 0;
@@ -56,6 +56,10 @@ std::vector<Driver> chosen_drivers(const Options& options) {
       if (driver.manifest.empty() && support::file_exists(manifest)) driver.manifest = manifest;
     }
     drivers.push_back(driver);
+  }
+  const bool has_rays = std::ranges::any_of(rows, [](const Row& row) { return row.kind->make_on_embree && !row.cold; });
+  if (std::ranges::count(options.only, kYardstick) != 0 || (has_rays && options.only.empty() && !options.in_process)) {
+    drivers.push_back({kYardstick, "libembree3.so.3"});
   }
   return drivers;
 }
@@ -84,7 +88,7 @@ RowResults measure_row(const Row& row, const Report& report, const Options& opti
       const size_t i = (turn + round) % count;  // The drivers take turns at going first.
       const Driver& driver = report.drivers[i];
       Measurement& total = results.measurements[i];
-      if (driver.manifest.empty()) total.status = Status::absent;
+      if (driver.manifest.empty()) total = {Status::absent, "no manifest was found"};
       if (total.status != Status::right) continue;
       total.add(options.in_process ? measure(row, driver, report.method)
                                    : measure_in_child(row, driver, report.method, options.timeout_seconds));
@@ -97,8 +101,9 @@ RowResults measure_row(const Row& row, const Report& report, const Options& opti
 bool succeeded(const Report& report, const Options& options) {
   for (const RowResults& results : report.rows) {
     for (size_t i = 0; i < report.drivers.size(); ++i) {
+      const bool applies = report.drivers[i].name != kYardstick || (results.row.kind->make_on_embree && !results.row.cold);
       const bool counts = !options.only.empty() || report.drivers[i].name == kOurDriver;
-      if (counts && results.measurements[i].status != Status::right) return false;
+      if (applies && counts && results.measurements[i].status != Status::right) return false;
     }
   }
   return true;
@@ -111,7 +116,7 @@ int run(const Options& options) {
       std::printf("%-16s %-13s %s\n", row.name.c_str(), row.group.c_str(), row.description.c_str());
     return EXIT_SUCCESS;
   }
-  Report report{chosen_drivers(options), options.method, options.in_process ? 1 : options.rounds};
+  Report report{chosen_drivers(options, rows), options.method, options.in_process ? 1 : options.rounds};
   if (options.in_process && (rows.size() != 1 || report.drivers.size() != 1)) {
     throw std::runtime_error("--in-process takes one workload and one driver");
   }
@@ -138,6 +143,7 @@ void declare(CLI::App& app, Options& options) {
         ->check(CLI::ExistingFile);
     names.push_back(driver.name);
   }
+  names.emplace_back(kYardstick);
   app.add_option("--only", options.only, "Run only these drivers, separated by commas")
       ->delimiter(',')
       ->allow_extra_args(false)

@@ -36,13 +36,34 @@ void time_cold(const support::Device& device, Workload& workload, Measurement& m
   });
 }
 
-void time_warm(const support::Device& device, Workload& workload, const Method& method, Measurement& measurement) {
-  workload.compile(device);
-  run(device, workload);  // Drivers may compile here, which must not use up the warm-up.
+template <class Run, class Spoil>
+void time_warm(const Method& method, Measurement& measurement, Run run_once, Spoil spoil) {
+  run_once();  // Drivers may compile here, which must not use up the warm-up.
   const double warm_at = now_ms(CLOCK_MONOTONIC) + method.warm_up_ms;
-  while (now_ms(CLOCK_MONOTONIC) < warm_at) run(device, workload);
-  workload.spoil();
-  for (unsigned i = 0; i < method.repeats; ++i) add_sample(measurement, [&] { run(device, workload); });
+  while (now_ms(CLOCK_MONOTONIC) < warm_at) run_once();
+  spoil();
+  for (unsigned i = 0; i < method.repeats; ++i) add_sample(measurement, run_once);
+}
+
+void judge(Measurement& measurement, const Verdict& verdict) {
+  measurement.status = verdict.right ? Status::right : Status::wrong;
+  measurement.detail = verdict.detail;
+}
+
+Measurement measure_embree(const Row& row, const Method& method) {
+  if (row.cold || !row.kind->make_on_embree) return {Status::absent};
+  const std::unique_ptr<Yardstick> job = row.kind->make_on_embree(method.size);
+  Measurement measurement{.device = job->description()};
+  time_warm(method, measurement, [&] { job->run(); }, [] {});
+  judge(measurement, job->verify());
+  return measurement;
+}
+
+support::Device open_device(const Row& row, const Method& method) try {
+  return support::Device({.validate = method.validate, .ray_tracing = row.kind->make_on_embree != nullptr});
+} catch (const support::VulkanError& error) {
+  if (error.result() == VK_ERROR_EXTENSION_NOT_PRESENT) throw Absent(error.what());
+  throw;
 }
 
 }  // namespace
@@ -58,9 +79,12 @@ std::vector<Row> all_rows() {
   add("compute", compute_workloads(), false);
   add("compute", kernel_workloads(), false);
   add("raster", raster_workloads(), false);
+  add("ray", ray_workloads(), false);
+  add("ray-build", ray_build_workloads(), false);
   add("compute-cold", compute_workloads(), true);
   add("compute-cold", kernel_workloads(), true);
   add("raster-cold", raster_workloads(), true);
+  add("ray-cold", ray_tracing_workloads(), true);
   return rows;
 }
 
@@ -75,23 +99,23 @@ void Measurement::add(const Measurement& other) {
 }
 
 Measurement measure(const Row& row, const Driver& driver, const Method& method) try {
+  if (driver.name == kYardstick) return measure_embree(row, method);
   setenv("VK_DRIVER_FILES", driver.manifest.c_str(), 1);
   setenv("VK_ICD_FILENAMES", driver.manifest.c_str(), 1);  // Its name in older loaders.
   setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
   setenv("TACHYLITE_CACHE", "off", 1);
 
-  const support::Device device({.validate = method.validate});
+  const support::Device device = open_device(row, method);
   const std::unique_ptr<Workload> workload = row.kind->make(device, row.cold ? Size::small : method.size);
   Measurement measurement{.device = device.description()};
   if (row.cold) {
     time_cold(device, *workload, measurement);
   } else {
-    time_warm(device, *workload, method, measurement);
+    workload->compile(device);
+    time_warm(method, measurement, [&] { run(device, *workload); }, [&] { workload->spoil(); });
   }
 
-  const Verdict verdict = workload->verify();
-  measurement.status = verdict.right ? Status::right : Status::wrong;
-  measurement.detail = verdict.detail;
+  judge(measurement, workload->verify());
   if (const support::Image* picture = workload->picture(); picture && !method.pictures_folder.empty()) {
     support::write_png(method.pictures_folder + "/" + row.name + "." + driver.name + ".png", picture->info().width,
                        picture->info().height, picture->read());
@@ -100,6 +124,8 @@ Measurement measure(const Row& row, const Driver& driver, const Method& method) 
     return {Status::failed, messages.front()};
   }
   return measurement;
+} catch (const Absent& reason) {
+  return {Status::absent, reason.what()};
 } catch (const std::exception& error) {
   return {Status::failed, error.what()};
 }

@@ -27,6 +27,9 @@ struct Method {
   std::string pictures_folder;  ///< If not empty, pictures are written there.
 };
 
+/// Has a column like a driver's, for the ray workloads, but is no peer.
+inline constexpr const char* kYardstick = "embree";
+
 struct Driver {
   std::string name;
   std::string manifest;  ///< Empty if the driver is absent.

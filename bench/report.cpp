@@ -17,6 +17,7 @@ std::string number(double value) {
 }
 
 std::string time_cell(const Measurement& measurement, bool cpu_time) {
+  if (measurement.status == Status::absent && measurement.detail.empty()) return "";
   if (measurement.status != Status::right) return status_name(measurement.status);
   return number(median(measurement.wall_ms)) + (cpu_time ? " (CPU " + number(median(measurement.cpu_ms)) + ")" : "");
 }
@@ -88,7 +89,7 @@ std::optional<double> Report::speedup(const RowResults& results) const {
   std::optional<double> ours_ms;
   std::optional<double> peer_ms;
   for (size_t i = 0; i < drivers.size(); ++i) {
-    if (results.measurements[i].status != Status::right) continue;
+    if (results.measurements[i].status != Status::right || drivers[i].name == kYardstick) continue;
     const double ms = median(results.measurements[i].wall_ms);
     std::optional<double>& best = drivers[i].name == kOurDriver ? ours_ms : peer_ms;
     best = std::min(ms, best.value_or(ms));
@@ -135,7 +136,7 @@ std::string to_markdown(const Report& report, bool cpu_time) {
     text += (report.device(i).empty() ? driver.manifest : report.device(i)) + "\n";
     for (const RowResults& results : report.rows) {
       const Measurement& measurement = results.measurements[i];
-      if (measurement.status == Status::right) continue;
+      if (measurement.status == Status::right || measurement.detail.empty()) continue;
       text += "  - " + results.row.name + ", " + status_name(measurement.status) + ": " + measurement.detail + "\n";
     }
   }

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -37,10 +38,27 @@ class Workload {
   virtual const support::Image* picture() const { return nullptr; }
 };
 
+/// The same job with no Vulkan, on a library that shows what the CPU can do. The constructor makes its data.
+class Yardstick {
+ public:
+  virtual ~Yardstick() = default;
+
+  virtual std::string description() const = 0;
+  virtual void run() = 0;
+  virtual Verdict verify() const = 0;
+};
+
+/// Says why a job cannot be tried at all.
+struct Absent : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
 struct WorkloadKind {
   const char* name;
   const char* description;
   std::unique_ptr<Workload> (*make)(const support::Device&, Size);
+  /// Only for the workloads that need ray tracing.
+  std::unique_ptr<Yardstick> (*make_on_embree)(Size) = nullptr;
 };
 
 template <class T>
@@ -51,6 +69,10 @@ std::unique_ptr<Workload> make_workload(const support::Device& device, Size size
 std::span<const WorkloadKind> compute_workloads();
 std::span<const WorkloadKind> kernel_workloads();
 std::span<const WorkloadKind> raster_workloads();
+std::span<const WorkloadKind> ray_workloads();
+/// Those of them that make a picture.
+std::span<const WorkloadKind> ray_tracing_workloads();
+std::span<const WorkloadKind> ray_build_workloads();
 
 /// Up to `outlier_share` of the values may be further than `distance` from the reference.
 struct Tolerance {
