@@ -82,7 +82,9 @@ enum RayWord : uint32_t {
   /// The answer: two hits, of which the unit always writes kHitFlags.
   kRayClosest = kRayCursor + kRayCursorWords,
   kRayCandidate = kRayClosest + uint32_t{kHitWords},
-  kRayWords = kRayCandidate + uint32_t{kHitWords},
+  /// For profiles: how many nodes and leaves this call visited for the ray. It is written only while they count.
+  kRaySteps = kRayCandidate + uint32_t{kHitWords},
+  kRayWords,
 };
 
 /// An instance, inside its top-level structure. Matrices are three rows of four floats.

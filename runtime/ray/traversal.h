@@ -21,6 +21,8 @@ struct TraversalCall {
   uint64_t lane_mask;
   uint32_t lanes;
   MemoryRange device_memory;
+  /// Walks each ray by itself, and writes abi::kRaySteps.
+  bool counts_steps = false;
 };
 
 /// The same source, compiled for two instruction sets. They give the same bits.

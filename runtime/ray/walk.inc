@@ -103,7 +103,19 @@ constexpr uint32_t kGroupLanes = 8;
 #include "runtime/ray/walk_packet.inc"
 #include "runtime/ray/walk_rays.inc"
 
+/// With one ray, each of the walker's rounds is one step.
+[[gnu::noinline]] void count_steps(const TraversalCall& call) {
+  for (uint64_t mask = call.lane_mask; mask != 0; mask &= mask - 1) {
+    const uint32_t lane = std::countr_zero(mask);
+    RayWalker ray(call);
+    ray.add(lane);
+    ray.finish();
+    call.exchange[abi::kRaySteps * call.lanes + lane] = ray.rounds();
+  }
+}
+
 void traverse(const TraversalCall& call) {
+  if (call.counts_steps) return count_steps(call);
   RayWalker rays(call);
   for (uint32_t first = 0; first < call.lanes; first += kGroupLanes) {
     uint32_t mask = call.lane_mask >> first & low_bits(kGroupLanes);

@@ -55,10 +55,18 @@ class RayWalker {
     count_ = 0;
   }
 
+  uint32_t rounds() const { return static_cast<uint32_t>(rounds_); }
+
  private:
   static void pop(Ray& ray) {
     ray.slot = ray.stack.slots[--ray.height];
     ray.child = ray.bvh.child_in(ray.slot);
+    const uint64_t node = address_of(ray.bvh.nodes) + uint64_t{ray.child} * sizeof(abi::BvhNode);
+    const uint64_t leaf = address_of(ray.bvh.triangles(ray.child));
+    const uint64_t is_leaf = static_cast<int64_t>(static_cast<int32_t>(ray.child)) >> 63;
+    const char* const next = pointer_to<const char>(node + ((leaf - node) & is_leaf));
+#pragma GCC unroll 8
+    for (size_t line = 0; line < 5; ++line) __builtin_prefetch(next + 64 * line);
   }
   static uint32_t is_at_node(const Ray& ray) { return ray.child < ray.bvh.node_count ? 1 : 0; }
   static uint32_t is_at_triangles(const Ray& ray) { return abi::bvh_leaf_first(ray.child) < ray.triangle_count ? 1 : 0; }
@@ -76,7 +84,7 @@ class RayWalker {
     uint32_t nodes = all;
     uint32_t triangles = 0;
     do {
-      if (rounds_left_-- == 0) fail_damaged(rays_[std::countr_zero(nodes)].bvh.address());
+      if (++rounds_ > round_limit_) fail_damaged(rays_[std::countr_zero(nodes)].bvh.address());
       for (uint32_t left = std::exchange(nodes, 0); left != 0; left &= left - 1) {
         const uint32_t index = std::countr_zero(left);
         Ray& ray = rays_[index];
@@ -85,7 +93,7 @@ class RayWalker {
         nodes |= is_at_node(ray) << index;
         triangles |= is_at_triangles(ray) << index;
       }
-    } while (nodes != 0);
+    } while (std::popcount(nodes) > std::popcount(triangles));
     at_nodes_ = nodes;
     at_triangles_ |= triangles;
     elsewhere_ |= all & ~(nodes | triangles);
@@ -94,6 +102,7 @@ class RayWalker {
   void step_triangles() {
     uint32_t going = std::exchange(at_triangles_, 0);
     uint32_t suspicious = 0;
+    ++rounds_;
     for (uint32_t left = going; left != 0; left &= left - 1) {
       const uint32_t index = std::countr_zero(left);
       test_triangles(rays_[index]);
@@ -238,7 +247,7 @@ class RayWalker {
     ray.height = ray.stack.push_end(ray.height);
     ray.child = 0;
     // A ray opens no node twice, unless the tree has been overwritten with a loop.
-    rounds_left_ += bvh.node_count;
+    round_limit_ += uint64_t{bvh.node_count} + bvh.primitive_count;
   }
 
   bool start(Ray& ray, const LaneWords& words) {
@@ -383,6 +392,7 @@ class RayWalker {
   uint32_t at_nodes_ = 0;
   uint32_t at_triangles_ = 0;
   uint32_t elsewhere_ = 0;
-  uint64_t rounds_left_ = 0;
-  std::array<Ray, kGroupLanes> rays_;
+  uint64_t rounds_ = 0;
+  uint64_t round_limit_ = 0;
+  std::array<Ray, 32> rays_;
 };
