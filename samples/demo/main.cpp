@@ -1,10 +1,12 @@
 #include <getopt.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <string_view>
 
 #include "samples/demo/renderer.h"
@@ -16,13 +18,16 @@ namespace {
 constexpr int kExitBadUsage = 2;
 constexpr uint32_t kLargestSide = 4096;  // What every Vulkan device can render to.
 
-constexpr const char* kHelp = R"(Usage: tachylite-demo [-o FILE] [--size WIDTHxHEIGHT] [--frames N]
+constexpr const char* kHelp =
+    R"(Usage: tachylite-demo [-o FILE] [--size WIDTHxHEIGHT] [--frames N] [--target NAME] [MODEL]
 
-Renders a scene through Vulkan, with no display, and writes it as a PNG file.
+Path-traces a scene on a Vulkan ray pipeline, with no display, and writes it as a PNG file.
 
+  MODEL              a .gltf or .glb file to draw in place of the temple
   -o, --output FILE  where to write the picture (default: demo.png in the build folder)
-      --size WxH     its size in pixels (default: 1280x720)
-      --frames N     how many frames to draw (default: 4)
+      --size WxH     its size in pixels (default: 1280x720; on a simulated device, 160x90)
+      --frames N     how many frames to average, each of one path a pixel (default: 16; simulated, 2)
+      --target NAME  the Tachylite device to draw on, as TACHYLITE_TARGET names it (default: host)
   -h, --help         print this text
 
 The driver is the one built with this program, unless VK_DRIVER_FILES names another's manifest.
@@ -34,8 +39,9 @@ struct UsageError : std::runtime_error {
 
 struct Options {
   std::string output = support::build_folder() + "/demo.png";
-  VkExtent2D size{1280, 720};
-  uint32_t frames = 4;
+  std::string model;
+  VkExtent2D size{};
+  uint32_t frames = 0;
   bool help = false;
 };
 
@@ -56,10 +62,19 @@ VkExtent2D parse_size(std::string_view text) {
           parse_number(text.substr(cross + 1), kLargestSide, "the height")};
 }
 
+Options with_defaults(Options options) {
+  const char* const target = std::getenv("TACHYLITE_TARGET");
+  const bool simulated = target && *target && !std::string_view(target).starts_with("host");
+  if (options.size.width == 0) options.size = simulated ? VkExtent2D{160, 90} : VkExtent2D{1280, 720};
+  if (options.frames == 0) options.frames = simulated ? 2 : 16;
+  return options;
+}
+
 Options parse(int argc, char** argv) {
   const option long_options[] = {{"output", required_argument, nullptr, 'o'},
                                  {"size", required_argument, nullptr, 's'},
                                  {"frames", required_argument, nullptr, 'f'},
+                                 {"target", required_argument, nullptr, 't'},
                                  {"help", no_argument, nullptr, 'h'},
                                  {}};
   Options options;
@@ -69,10 +84,15 @@ Options parse(int argc, char** argv) {
       case 'o': options.output = optarg; break;
       case 's': options.size = parse_size(optarg); break;
       case 'f': options.frames = parse_number(optarg, 1'000'000, "the number of frames"); break;
+      case 't': setenv("TACHYLITE_TARGET", optarg, 1); break;
+      case 1:
+        if (!options.model.empty()) throw UsageError("only one model can be drawn, and '" + argument + "' is a second");
+        options.model = optarg;
+        break;
       case 'h': options.help = true; break;
       case ':': throw UsageError(argument + " needs a value");
       case -1:
-        if (optind == argc) return options;
+        if (optind == argc) return with_defaults(options);
         [[fallthrough]];
       default: throw UsageError("unknown argument '" + argument + "'");
     }
@@ -91,25 +111,47 @@ double lap_ms(std::chrono::steady_clock::time_point& start) {
   return std::chrono::duration<double, std::milli>(start - before).count();
 }
 
-void run(const Options& options) {
-  prefer_built_driver();
-  const support::Device device;
-  std::printf("Device:       %s\n", device.description().c_str());
-  const Scene scene = make_scene();
-  size_t triangles = scene.ground.indices.size() / 3;
-  for (const Part& part : scene.parts) triangles += scene.meshes[part.mesh].indices.size() / 3;
-  std::printf("Scene:        %zu triangles, %ux%u, 4x MSAA, shadow map, reflection\n", triangles, options.size.width,
-              options.size.height);
+/// Draws a bar on a terminal, and rubs it out when all is done.
+void show_progress(uint32_t done, uint32_t total, double frame_ms) {
+  constexpr size_t kCells = 30;
+  if (!isatty(STDERR_FILENO)) return;
+  std::fputs("\r\033[K", stderr);
+  if (done == total) return;
+  std::fprintf(stderr, "[%-*s] %u/%u frames", int(kCells), std::string(kCells * done / total, '#').c_str(), done, total);
+  if (done > 1) std::fprintf(stderr, ", %.0f s left", frame_ms * (total - done) / 1000);
+}
 
+/// Finds out before the rendering, and leaves any file that is there alone.
+void check_writable(const std::string& path) {
+  const size_t slash = path.rfind('/');
+  const std::string folder = slash == std::string::npos ? "." : path.substr(0, slash + 1);
+  if (access(support::file_exists(path) ? path.c_str() : folder.c_str(), W_OK) == 0) return;
+  throw std::runtime_error("cannot write " + path + ": " + std::strerror(errno));
+}
+
+void run(const Options& options) {
+  check_writable(options.output);
+  const Scene scene = options.model.empty() ? make_scene() : load_gltf(options.model);
+  prefer_built_driver();
+  const support::Device device({.ray_tracing = true});
+  std::printf("Device:       %s\n", device.description().c_str());
+  std::printf("Scene:        %zu triangles, %ux%u, %u paths a pixel\n", scene.triangle_count(), options.size.width,
+              options.size.height, options.frames);
+  std::fflush(stdout);
+
+  show_progress(0, options.frames, 0);
   auto start = std::chrono::steady_clock::now();
-  const Renderer renderer(device, scene, options.size);
+  Renderer renderer(device, scene, options.size);
   renderer.render();
-  double fastest_ms = lap_ms(start);
-  std::printf("First frame:  %.1f ms, with uploads and shader compilation\n", fastest_ms);
+  const double first_ms = lap_ms(start);
+  double fastest_ms = first_ms;
   for (uint32_t frame = 1; frame < options.frames; ++frame) {
+    show_progress(frame, options.frames, fastest_ms);
     renderer.render();
     fastest_ms = std::min(fastest_ms, lap_ms(start));
   }
+  show_progress(options.frames, options.frames, 0);
+  std::printf("First frame:  %.1f ms, with uploads, builds and shader compilation\n", first_ms);
   if (options.frames > 1) std::printf("Frame time:   %.1f ms, the best of %u\n", fastest_ms, options.frames);
 
   support::write_png(options.output, options.size.width, options.size.height, renderer.pixels());

@@ -7,44 +7,40 @@
 
 namespace tachylite::demo {
 
-/// Draws a scene in three passes: the sun's shadow map, the mirror image in the ground, and the picture.
+/// A path tracer on a ray pipeline. The device needs DeviceOptions::ray_tracing.
 class Renderer {
  public:
-  /// Uploads the scene, which must outlive the renderer, and makes the pipelines.
+  /// Uploads the scene, which must outlive the renderer, builds its structures and makes the pipelines.
   Renderer(const support::Device& device, const Scene& scene, VkExtent2D size);
 
-  /// Records and submits a frame, and waits for it.
-  void render() const;
-  /// The last frame, as R8G8B8A8 in sRGB.
-  std::vector<uint32_t> pixels() const { return view_.picture.read(); }
+  /// Adds a frame, of one path from each pixel, and waits for it.
+  void render();
+  /// The mean of the frames, as R8G8B8A8 in sRGB.
+  std::vector<uint32_t> pixels() const;
 
  private:
-  /// A camera with its multisampled attachments.
-  struct View {
-    support::Image samples;
-    support::Image depth;
-    support::Image picture;
-    support::Buffer frame;
-    support::DescriptorSet set;
-    bool mirrored;
+  /// All the meshes in one, and where each starts in its indices.
+  struct Joined {
+    support::Mesh mesh;
+    std::vector<uint32_t> starts;
   };
 
-  View make_view(VkExtent2D size, float aspect, bool mirrored) const;
-  void draw_shadows(support::Commands& commands) const;
-  void draw_view(support::Commands& commands, const View& view) const;
+  static Joined join(const Scene& scene);
+  Renderer(const support::Device& device, const Scene& scene, VkExtent2D size, const Joined& joined);
+  std::vector<support::AccelerationStructure> make_bottoms(const Joined& joined) const;
 
   const support::Device& device_;
   const Scene& scene_;
-  glm::mat4 sun_projection_;
-  support::Owned<VkSampler> repeating_, clamping_, comparing_;
-  support::Image shadow_map_, noise_, tiles_;
-  std::vector<support::Image> surfaces_;
-  std::vector<support::DescriptorSet> surface_sets_;
-  std::vector<support::MeshBuffers> meshes_;
-  support::MeshBuffers ground_;
-  View mirror_, view_;
-  support::DescriptorSet ground_set_;
-  support::Pipeline shadow_pipeline_, part_pipeline_, ground_pipeline_, sky_pipeline_;
+  VkExtent2D size_;
+  uint32_t frame_count_ = 0;
+  support::Buffer film_, vertices_, indices_, parts_;
+  std::vector<support::AccelerationStructure> bottoms_;
+  support::Buffer instances_;
+  support::AccelerationStructure top_;
+  support::Owned<VkSampler> sampler_;
+  support::Image textures_;
+  support::DescriptorSet set_;
+  support::RayPipeline pipeline_;
 };
 
 }  // namespace tachylite::demo

@@ -23,6 +23,11 @@ VertexLayout Vertex::layout() {
            {VK_FORMAT_R32G32_SFLOAT, offsetof(Vertex, uv)}}};
 }
 
+void append(Mesh& mesh, const Mesh& addition) {
+  for (const uint32_t index : addition.indices) mesh.indices.push_back(uint32_t(mesh.vertices.size()) + index);
+  mesh.vertices.insert(mesh.vertices.end(), addition.vertices.begin(), addition.vertices.end());
+}
+
 Mesh surface(uint32_t columns, uint32_t rows, const std::function<vec3(float, float)>& point) {
   constexpr float kStep = 1e-3f;
   Mesh mesh;

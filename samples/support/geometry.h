@@ -27,6 +27,9 @@ struct Mesh {
   std::vector<uint32_t> indices;
 };
 
+/// The addition shares no vertex with the rest, so it may meet it at a sharp edge.
+void append(Mesh& mesh, const Mesh& addition);
+
 /// Samples a surface over the unit square as a grid of quads. The cross product of its u and v tangents points out.
 Mesh surface(uint32_t columns, uint32_t rows, const std::function<glm::vec3(float u, float v)>& point);
 /// A ring of radius 1 around the y axis.
