@@ -31,7 +31,10 @@ Float8 same_bits(Float8 a, Float8 b) {
 Float8 both(Float8 a, Float8 b) { return _mm256_and_ps(a, b); }
 Float8 either(Float8 a, Float8 b) { return _mm256_or_ps(a, b); }
 Float8 without(Float8 a, Float8 b) { return _mm256_andnot_ps(b, a); }
+Float8 flip(Float8 a, Float8 b) { return _mm256_xor_ps(a, b); }
 Float8 select(Float8 mask, Float8 a, Float8 b) { return _mm256_blendv_ps(b, a, mask); }
+/// All ones where the sign is set.
+Float8 is_negative(Float8 a) { return _mm256_castsi256_ps(_mm256_srai_epi32(_mm256_castps_si256(a), 31)); }
 uint32_t sign_bits(Float8 a) { return _mm256_movemask_ps(a); }
 Float4 low_half(Float8 a) { return _mm256_castps256_ps128(a); }
 Float4 high_half(Float8 a) { return _mm256_extractf128_ps(a, 1); }
@@ -50,29 +53,31 @@ constexpr std::array<uint64_t, 256> list_set_bits() {
 }
 constexpr std::array<uint64_t, 256> kSetBits = list_set_bits();
 
-__m256i set_bits_of(uint32_t mask) { return _mm256_cvtepu8_epi32(_mm_loadu_si64(&kSetBits[mask])); }
+__m256i set_bits_of(size_t mask) { return _mm256_cvtepu8_epi32(_mm_loadu_si64(&kSetBits[mask])); }
 
-/// Pushes the children that are hit, in the given order, with no branch. Gives the new height.
-[[gnu::always_inline]] inline uint32_t push_children(Stack& stack, uint32_t height, uint32_t first_slot, uint32_t order,
-                                                     Float8 hit, Float8 distances) {
+/// Pushes the children that are hit, in the given order, with no branch. Gives the new top.
+[[gnu::always_inline]] inline uint32_t* push_children(uint32_t* top, uint32_t node, uint32_t order, Float8 hit,
+                                                      Float8 distances) {
   const __m256i children =
       _mm256_srlv_epi32(_mm256_set1_epi32(static_cast<int>(order)), _mm256_setr_epi32(0, 3, 6, 9, 12, 15, 18, 21));
-  const uint32_t mask = sign_bits(_mm256_permutevar8x32_ps(hit, children));
-  const __m256i chosen = _mm256_permutevar8x32_epi32(children, set_bits_of(mask));
-  store(&stack.slots[height], either(both(_mm256_castsi256_ps(chosen), splat_bits(7)), splat_bits(first_slot)));
-  store(&stack.distances[height], _mm256_permutevar8x32_ps(distances, chosen));
-  return height + __builtin_popcount(mask);
+  const __m256i first_slot = _mm256_slli_epi32(_mm256_set1_epi32(static_cast<int>(node)), std::countr_zero(abi::kBvhNodeWords));
+  const Float8 slots = either(both(_mm256_castsi256_ps(children), splat_bits(7)), _mm256_castsi256_ps(first_slot));
+  const size_t mask = sign_bits(_mm256_permutevar8x32_ps(hit, children));
+  const Float8 chosen = _mm256_permutevar8x32_ps(slots, set_bits_of(mask));
+  store(top, chosen);
+  store(top + Stack::kRoom, _mm256_permutevar8x32_ps(distances, _mm256_castps_si256(chosen)));
+  return top + _mm_popcnt_u64(mask);
 }
 
-/// Drops the slots that lie beyond a distance. Gives the new height.
-uint32_t drop_beyond(Stack& stack, uint32_t height, float limit) {
-  uint32_t kept = 0;
-  for (uint32_t first = 0; first < height; first += 8) {
-    const Float8 distances = load(&stack.distances[first]);
-    const uint32_t mask = _bzhi_u32(sign_bits(at_most(distances, splat(limit))), std::min(height - first, 8U));
-    store(&stack.slots[kept], _mm256_permutevar8x32_ps(load(&stack.slots[first]), set_bits_of(mask)));
-    store(&stack.distances[kept], _mm256_permutevar8x32_ps(distances, set_bits_of(mask)));
-    kept += __builtin_popcount(mask);
+/// Drops the slots that lie beyond a distance. Gives the new top.
+uint32_t* drop_beyond(uint32_t* bottom, const uint32_t* top, float limit) {
+  uint32_t* kept = bottom;
+  for (const uint32_t* next = bottom; next < top; next += 8) {
+    const Float8 distances = load(next + Stack::kRoom);
+    const size_t mask = _bzhi_u32(sign_bits(at_most(distances, splat(limit))), std::min<ptrdiff_t>(top - next, 8));
+    store(kept, _mm256_permutevar8x32_ps(load(next), set_bits_of(mask)));
+    store(kept + Stack::kRoom, _mm256_permutevar8x32_ps(distances, set_bits_of(mask)));
+    kept += _mm_popcnt_u64(mask);
   }
   return kept;
 }

@@ -28,6 +28,7 @@ TL_BY_HALVES(equal, _mm_cmpeq_ps)
 TL_BY_HALVES(same_bits, compare_words)
 TL_BY_HALVES(both, _mm_and_ps)
 TL_BY_HALVES(either, _mm_or_ps)
+TL_BY_HALVES(flip, _mm_xor_ps)
 using ray::max;
 using ray::min;
 
@@ -39,28 +40,28 @@ Float8 load(const void* from) {
 void store(void* to, Float8 value) { std::memcpy(to, &value, sizeof value); }
 Float8 without(Float8 a, Float8 b) { return {_mm_andnot_ps(b.low, a.low), _mm_andnot_ps(b.high, a.high)}; }
 Float8 select(Float8 mask, Float8 a, Float8 b) { return either(both(mask, a), without(b, mask)); }
+Float8 is_negative(Float8 a) { return same_bits(both(a, splat(-0.0F)), splat(-0.0F)); }
 uint32_t sign_bits(Float8 a) { return _mm_movemask_ps(a.low) | _mm_movemask_ps(a.high) << 4; }
 Float4 low_half(Float8 a) { return a.low; }
 Float4 high_half(Float8 a) { return a.high; }
 
-uint32_t push_children(Stack& stack, uint32_t height, uint32_t first_slot, uint32_t order, Float8 hit,
-                       Float8 distances) {
+uint32_t* push_children(uint32_t* top, uint32_t node, uint32_t order, Float8 hit, Float8 distances) {
   const uint32_t mask = sign_bits(hit);
-  const auto each = std::bit_cast<std::array<float, 8>>(distances);
+  const auto each = std::bit_cast<std::array<uint32_t, 8>>(distances);
   for (uint32_t turn = 0; turn < abi::kBvhWidth; ++turn, order >>= 3) {
-    stack.slots[height] = first_slot + order % 8;
-    stack.distances[height] = each[order % 8];
-    height += mask >> order % 8 & 1;
+    top[0] = abi::bvh_slot(node, order % 8);
+    top[Stack::kRoom] = each[order % 8];
+    top += mask >> order % 8 & 1;
   }
-  return height;
+  return top;
 }
 
-uint32_t drop_beyond(Stack& stack, uint32_t height, float limit) {
-  uint32_t kept = 0;
-  for (uint32_t index = 0; index < height; ++index) {
-    stack.slots[kept] = stack.slots[index];
-    stack.distances[kept] = stack.distances[index];
-    kept += stack.distances[kept] <= limit ? 1 : 0;
+uint32_t* drop_beyond(uint32_t* bottom, const uint32_t* top, float limit) {
+  uint32_t* kept = bottom;
+  for (const uint32_t* next = bottom; next < top; ++next) {
+    kept[0] = next[0];
+    kept[Stack::kRoom] = next[Stack::kRoom];
+    kept += Stack::distance(kept) <= limit ? 1 : 0;
   }
   return kept;
 }

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <utility>
 
+#include "hw/abi/kernel.h"
 #include "runtime/ray/box.h"
 #include "runtime/ray/traversal.h"
 
@@ -25,7 +26,8 @@ struct Bvh {
 
   uint64_t address() const { return address_of(primitives) - sizeof(abi::BvhHeader); }
   const abi::BvhNode& node(size_t index) const { return reinterpret_cast<const abi::BvhNode*>(nodes)[index]; }
-  uint32_t child_in(size_t slot) const {
+  uint32_t child_in(size_t slot) const { return child_in(nodes, slot); }
+  static uint32_t child_in(const float* nodes, size_t slot) {
     uint32_t child = 0;
     std::memcpy(&child, nodes + slot + offsetof(abi::BvhNode, children) / 4, sizeof child);
     return child;
@@ -62,29 +64,45 @@ inline bool skips(uint32_t ray_flags, abi::BvhKind kind) {
 /// The slot whose child is the root's `end`.
 inline constexpr uint32_t kEndSlot = (offsetof(abi::BvhNode, end) - offsetof(abi::BvhNode, children)) / 4;
 
-/// The slots that are still to be visited, the nearest on top, with the distances at which the ray enters them.
+/// The slots that are still to be visited, the nearest on top, and then the distances at which the ray enters them.
+/// It is used through pointers to its slots.
 struct Stack {
   /// Enough for both levels.
-  static constexpr uint32_t kLimit = 2 * (1 + (abi::kBvhWidth - 1) * abi::kMaxBvhDepth + 1);
-  /// Vectors are stored whole.
-  static constexpr uint32_t kRoom = kLimit + 2 * abi::kBvhWidth + 4;
+  static constexpr size_t kLimit = 2 * (1 + (abi::kBvhWidth - 1) * abi::kMaxBvhDepth + 1);
+  /// Vectors are stored whole. An odd number of cache lines spreads neighbouring stacks over the cache.
+  static constexpr size_t kRoom = kLimit + 2 * abi::kBvhWidth + 12;
 
-  /// Starts a level, and gives the new height.
-  uint32_t push_end(uint32_t height) {
-    slots[height] = kEndSlot;
-    distances[height] = -kInfinity;
-    return height + 1;
+  static float distance(const uint32_t* entry) { return std::bit_cast<float>(entry[kRoom]); }
+  /// Starts a level, and gives the new top.
+  static uint32_t* push_end(uint32_t* top) {
+    top[0] = kEndSlot;
+    top[kRoom] = std::bit_cast<uint32_t>(-kInfinity);
+    return top + 1;
   }
 
-  std::array<uint32_t, kRoom> slots;
-  std::array<float, kRoom> distances;
+  uint32_t* bottom() { return words.data(); }
+  const uint32_t* limit() const { return words.data() + kLimit; }
+
+  alignas(64) std::array<uint32_t, 2 * kRoom> words;
 };
 
 /// A direction's component is no smaller than this for boxes, so that no distance is NaN.
 inline constexpr float kSmallestComponent = 0x1p-100F;
-/// Distances to boxes err outwards by this share.
-inline constexpr float kNearScale = 1 - 0x1p-20F;
-inline constexpr float kFarScale = 1 + 0x1p-20F;
+/// A ray that leaves a box by this little before it enters may have done so only by rounding.
+inline constexpr float kExitScale = 1 + 0x1p-19F;
+
+/// As a leaf holds them.
+struct Ids {
+  uint32_t primitive;
+  uint32_t geometry;
+};
+
+inline Ids ids_in(const float* leaf, size_t count, size_t index) {
+  Ids ids;
+  std::memcpy(&ids.primitive, leaf + abi::kLeafPrimitives * count + index, sizeof ids.primitive);
+  std::memcpy(&ids.geometry, leaf + abi::kLeafGeometries * count + index, sizeof ids.geometry);
+  return ids;
+}
 
 /// The HitFlags of a primitive, or none if the ray's flags cull it.
 inline uint32_t classify(uint32_t kind, bool faces_ray, uint32_t geometry, uint32_t instance_flags,
@@ -136,6 +154,7 @@ struct LaneWords {
   uint32_t& operator[](uint32_t word) const { return first[word * stride]; }
   float real(uint32_t word) const { return std::bit_cast<float>((*this)[word]); }
   Float4 vector(uint32_t word) const { return Float4{real(word), real(word + 1), real(word + 2), 0}; }
+  LaneWords neighbour(uint32_t lanes) const { return {first + lanes, stride}; }
   uint64_t structure() const { return (*this)[abi::kRayStructure] | uint64_t{(*this)[abi::kRayStructure + 1]} << 32; }
 };
 

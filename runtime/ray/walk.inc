@@ -3,72 +3,50 @@
 // Packets and lone rays visit leaves in the same order, and test them with the same arithmetic, which is all here. So
 // a ray's answer does not depend on the rays beside it.
 
-/// What a box test needs of a ray, or of all the rays of a packet.
-struct Slabs {
-  /// The distance to a plane is (origin - plane) * scale, which lets the subtraction load the plane.
-  Float4 near_origin;
-  Float4 far_origin;
-  Float4 near_scale;
-  Float4 far_scale;
-  /// Which rows of bounds the ray meets first and last.
-  std::array<uint32_t, 3> near_rows;
-  std::array<uint32_t, 3> far_rows;
-  uint32_t octant;
-
-  void set_octant(uint32_t negative_axes) {
-    octant = negative_axes;
-    for (uint32_t axis = 0; axis < 3; ++axis) {
-      near_rows[axis] = 2 * axis + (negative_axes >> axis & 1);
-      far_rows[axis] = near_rows[axis] ^ 1;
-    }
-  }
-};
-
 struct Point8 {
   Float8 x;
   Float8 y;
   Float8 z;
 };
 
+[[gnu::always_inline]] inline Point8 operator-(const Point8& a, const Point8& b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
+[[gnu::always_inline]] inline Point8 operator*(const Point8& a, const Point8& b) { return {a.x * b.x, a.y * b.y, a.z * b.z}; }
+
+Float8 magnitude(Float8 a) { return without(a, splat(-0.0F)); }
+
+Float8 mask_of(uint32_t bits) {
+  static constexpr std::array<uint32_t, 8> kLaneBits = {1, 2, 4, 8, 16, 32, 64, 128};
+  return same_bits(both(splat_bits(bits), load(&kLaneBits)), load(&kLaneBits));
+}
+
+/// Which lanes' rays are finite and have a direction. No other ray hits anything.
+[[gnu::always_inline]] inline Float8 is_sound(const Point8& origin, const Point8& direction) {
+  const Float8 length = magnitude(direction.x) + magnitude(direction.y) + magnitude(direction.z);
+  return both(less(splat(0), length), less(length + magnitude(origin.x + origin.y + origin.z), splat(kInfinity)));
+}
+
+/// The distance to a plane is (origin - plane) * scale, which lets the subtraction load the plane.
+Float8 scale_of(Float8 direction) {
+  return splat(-1) / either(max(magnitude(direction), splat(kSmallestComponent)), both(direction, splat(-0.0F)));
+}
+
 struct BoxHits {
   Float8 hit;
   Float8 distances;
 };
 
+/// From the distances to the planes that a ray meets first and last.
 [[gnu::always_inline]] inline BoxHits overlap(const Point8& near, const Point8& far, Float8 t_min, Float8 t_max) {
   const Float8 entry = max(max(near.x, near.y), max(near.z, t_min));
   const Float8 exit = min(min(far.x, far.y), min(far.z, t_max));
-  return {at_most(entry, exit), entry};
+  return {at_most(entry, exit * splat(kExitScale)), entry};
 }
 
-[[gnu::always_inline]] inline Point8 distances_to(const float* bounds, size_t row_length,
-                                                  const std::array<uint32_t, 3>& rows, const Float4& origin,
-                                                  const Float4& scale) {
-  const auto* const from = reinterpret_cast<const float*>(&origin);
-  const auto* const by = reinterpret_cast<const float*>(&scale);
-  return {(splat(from[0]) - load(bounds + rows[0] * row_length)) * splat(by[0]),
-          (splat(from[1]) - load(bounds + rows[1] * row_length)) * splat(by[1]),
-          (splat(from[2]) - load(bounds + rows[2] * row_length)) * splat(by[2])};
-}
-
-[[gnu::always_inline]] inline BoxHits test_boxes(const Slabs& slabs, const float* bounds, size_t row_length,
-                                                 float t_min, float t_max) {
-  return overlap(distances_to(bounds, row_length, slabs.near_rows, slabs.near_origin, slabs.near_scale),
-                 distances_to(bounds, row_length, slabs.far_rows, slabs.far_origin, slabs.far_scale), splat(t_min),
-                 splat(t_max));
-}
-
-/// Pushes the children of a node that the slabs hit. Gives the stack's new height.
-[[gnu::always_inline]] inline uint32_t open_node(const Bvh& bvh, uint32_t index, const Slabs& slabs, float t_min,
-                                                 float t_max, Stack& stack, uint32_t height) {
-  if (height > Stack::kLimit) fail_damaged(bvh.address());
-  const uint32_t first_slot = abi::bvh_slot(index, 0);
-  const float* const node = bvh.nodes + first_slot;
+/// Three bits for each child, and then some that mean nothing.
+uint32_t order_at(const float* node, size_t offset_bytes) {
   uint32_t order = 0;
-  std::memcpy(&order, reinterpret_cast<const std::byte*>(node) + offsetof(abi::BvhNode, orders) + 3 * size_t{slabs.octant},
-              sizeof order);
-  const BoxHits hits = test_boxes(slabs, node, abi::kBvhWidth, t_min, t_max);
-  return push_children(stack, height, first_slot, order, hits.hit, hits.distances);
+  std::memcpy(&order, reinterpret_cast<const std::byte*>(node) + offsetof(abi::BvhNode, orders) + offset_bytes, sizeof order);
+  return order;
 }
 
 /// Eight pairs of a ray and a triangle, in the rays' own spaces. A shared edge gives both of its triangles the same
@@ -98,29 +76,52 @@ struct TriangleTest {
   return {corner.x - origin.x - x_slope * z, corner.y - origin.y - y_slope * z, z};
 }
 
+/// One word of eight lanes of the exchange memory.
+struct Rows {
+  LaneWords words;
+
+  Float8 operator[](uint32_t word) const { return load(&words[word]); }
+  Point8 point(uint32_t word) const { return {(*this)[word], (*this)[word + 1], (*this)[word + 2]}; }
+  void set(uint32_t word, Float8 mask, Float8 value) const { store(&words[word], select(mask, value, (*this)[word])); }
+};
+
 constexpr uint32_t kGroupLanes = 8;
 
 #include "runtime/ray/walk_packet.inc"
 #include "runtime/ray/walk_rays.inc"
 
-/// With one ray, each of the walker's rounds is one step.
-[[gnu::noinline]] void count_steps(const TraversalCall& call) {
-  for (uint64_t mask = call.lane_mask; mask != 0; mask &= mask - 1) {
-    const uint32_t lane = std::countr_zero(mask);
-    RayWalker ray(call);
-    ray.add(lane);
-    ray.finish();
-    call.exchange[abi::kRaySteps * call.lanes + lane] = ray.rounds();
+/// Every exchange has a whole number of groups.
+void traverse_groups(const TraversalCall& call) {
+  RayWalker rays(call);
+  for (uint64_t left = call.lane_mask; left != 0;) {
+    const uint32_t first = std::countr_zero(left) / kGroupLanes * kGroupLanes;
+    uint32_t mask = left >> first & low_bits(kGroupLanes);
+    left ^= uint64_t{mask} << first;
+    const uint32_t lane = first & (call.lanes - 1);
+    const Rows rows = {{call.exchange + size_t{first - lane} * abi::kExchangeWords + lane, call.lanes}};
+    if (call.counts_steps) {
+      rays.count_steps(rows, mask);
+      continue;
+    }
+    if ((mask & (mask - 1)) != 0) mask = Packet(call, rows).walk(mask);
+    if (mask != 0) rays.add(rows, mask);
   }
+  rays.finish();
 }
 
 void traverse(const TraversalCall& call) {
-  if (call.counts_steps) return count_steps(call);
-  RayWalker rays(call);
-  for (uint32_t first = 0; first < call.lanes; first += kGroupLanes) {
-    uint32_t mask = call.lane_mask >> first & low_bits(kGroupLanes);
-    if (call.lanes >= kGroupLanes && (mask & (mask - 1)) != 0) mask = walk_as_packet(call, first, mask);
-    for (; mask != 0; mask &= mask - 1) rays.add(first + std::countr_zero(mask));
+  if (call.lanes >= kGroupLanes) return traverse_groups(call);
+  std::array<uint32_t, size_t{abi::kExchangeWords} * abi::kMaxSubgroupSize> wide;
+  TraversalCall widened = call;
+  widened.exchange = wide.data();
+  widened.lanes = std::bit_ceil(std::max<uint32_t>(std::bit_width(call.lane_mask), kGroupLanes));
+  std::fill_n(wide.begin(), abi::kExchangeWords * widened.lanes, 0);
+  for (const bool answered : {false, true}) {
+    for (uint64_t left = call.lane_mask; left != 0; left &= left - 1) {
+      const size_t lane = std::countr_zero(left);
+      const LaneWords narrow = {call.exchange + lane / call.lanes * call.lanes * abi::kExchangeWords + lane % call.lanes, call.lanes};
+      for (uint32_t word = 0; word < abi::kRayWords; ++word) std::swap(narrow[word], wide[size_t{word} * widened.lanes + lane]);
+    }
+    if (!answered) traverse_groups(widened);
   }
-  rays.finish();
 }

@@ -5,15 +5,8 @@
 
 /// The rays' slopes may differ by this much.
 constexpr float kMaxSpread = 1.0F / 16;
-/// A packet that has come to this many leaves that none of its rays enters was less coherent than it looked.
-constexpr uint32_t kMaxIdleLeaves = 24;
-
-Float8 mask_of(uint32_t bits) {
-  static constexpr std::array<uint32_t, 8> kLaneBits = {1, 2, 4, 8, 16, 32, 64, 128};
-  return same_bits(both(splat_bits(bits), load(&kLaneBits)), load(&kLaneBits));
-}
-
-Float8 magnitude(Float8 a) { return without(a, splat(-0.0F)); }
+/// A packet that has come to this many slots that most of its rays miss was less coherent than it looked.
+constexpr uint32_t kMaxThinSlots = 18;
 
 /// The least of each of three vectors, over the lanes in a mask.
 Float4 least(const std::array<Float8, 3>& values, Float8 mask) {
@@ -37,27 +30,27 @@ float greatest(Float8 values) {
   return std::max(two[0], two[1]);
 }
 
+Point8 point_of(const std::array<Float8, 3>& axes) { return {axes[0], axes[1], axes[2]}; }
+
 /// The rays in one level's space.
 struct Bundle {
-  /// Gives false unless the rays in `lanes` are finite and close enough in direction.
+  /// Gives false unless the rays in `lanes` are sound, and close enough in direction.
   bool aim(uint32_t lanes) {
     const uint32_t first = std::countr_zero(lanes);
     uint32_t octant = 0;
     uint32_t mixed = 0;
+#pragma GCC unroll 3
     for (uint32_t axis = 0; axis < 3; ++axis) {
       const uint32_t negative = sign_bits(direction[axis]);
       octant |= (negative >> first & 1) << axis;
       mixed |= negative ^ -(negative >> first & 1);
     }
-    if ((mixed & lanes) != 0) return false;
+    if ((mixed & lanes) != 0 || (~sign_bits(is_sound(point_of(origin), point_of(direction))) & lanes) != 0) return false;
 
-    const std::array<Float8, 3> length = {magnitude(direction[0]), magnitude(direction[1]), magnitude(direction[2])};
-    const Float8 longest = max(max(length[0], length[1]), length[2]);
-    const Float8 sum = length[0] + length[1] + length[2] + magnitude(origin[0] + origin[1] + origin[2]);
-    if ((~sign_bits(both(less(sum, splat(kInfinity)), less(splat(0), longest))) & lanes) != 0) return false;
     // As for a lone ray, the first of the longest axes is z.
-    const uint32_t along_x = sign_bits(equal(length[0], longest)) & lanes;
-    const uint32_t along_y = sign_bits(equal(length[1], longest)) & lanes & ~along_x;
+    const Float8 longest = max(max(magnitude(direction[0]), magnitude(direction[1])), magnitude(direction[2]));
+    const uint32_t along_x = sign_bits(equal(magnitude(direction[0]), longest)) & lanes;
+    const uint32_t along_y = sign_bits(equal(magnitude(direction[1]), longest)) & lanes & ~along_x;
     if ((along_x != 0 && along_x != lanes) || (along_y != 0 && along_y != lanes)) return false;
     const uint32_t z = along_x != 0 ? 0 : along_y != 0 ? 1 : 2;
     axes = {1U << z & 3, 1U << (1U << z & 3) & 3, z};
@@ -69,32 +62,37 @@ struct Bundle {
     const Float8 spread = max(magnitude(x_slope - splat(xs[first])), magnitude(y_slope - splat(ys[first])));
     if ((sign_bits(less(splat(kMaxSpread), spread)) & lanes) != 0) return false;
 
-    for (size_t axis = 0; axis < 3; ++axis) {
-      const Float8 sign = both(direction[axis], splat(-0.0F));
-      scale[axis] = splat(-1) / either(max(length[axis], splat(kSmallestComponent)), sign);
-    }
+    scale = {scale_of(direction[0]), scale_of(direction[1]), scale_of(direction[2])};
     const Float8 mask = mask_of(lanes);
     const Int4 negative = (Int4{1, 2, 4, 0} & static_cast<int32_t>(octant)) != 0;
     const Box origins = {least(origin, mask), greatest(origin, mask)};
     const Box scales = {least(scale, mask), greatest(scale, mask)};
-    slabs.near_origin = negative ? origins.lower : origins.upper;
-    slabs.far_origin = negative ? origins.upper : origins.lower;
-    slabs.near_scale = (negative ? scales.lower : scales.upper) * kNearScale;
-    slabs.far_scale = (negative ? scales.upper : scales.lower) * kFarScale;
-    slabs.set_octant(octant);
+    near_origin = spread_out(negative ? origins.lower : origins.upper);
+    far_origin = spread_out(negative ? origins.upper : origins.lower);
+    near_scale = spread_out(negative ? scales.lower : scales.upper);
+    far_scale = spread_out(negative ? scales.upper : scales.lower);
+    has_one_origin = xyz_bits(origins.lower == origins.upper) == 7;
+    order_offset = 3 * size_t{octant};
+    for (size_t axis = 0; axis < 3; ++axis) {
+      near[axis] = (2 * axis + (octant >> axis & 1)) * abi::kBvhWidth;
+      far[axis] = near[axis] ^ abi::kBvhWidth;
+    }
     return true;
   }
 
-  /// Each ray against the box of one slot.
-  Float8 hits(const float* slot, Float8 t_min, Float8 t_max) const {
-    return overlap(distances(slot, slabs.near_rows, kNearScale), distances(slot, slabs.far_rows, kFarScale), t_min, t_max)
-        .hit;
+  static Point8 spread_out(Float4 point) { return {splat(point[0]), splat(point[1]), splat(point[2])}; }
+
+  /// The interval that holds all the rays, against a node's boxes.
+  [[gnu::always_inline]] BoxHits may_hit(const float* node, Float8 t_min, Float8 t_max) const {
+    return overlap((near_origin - Point8{load(node + near[0]), load(node + near[1]), load(node + near[2])}) * near_scale,
+                   (far_origin - Point8{load(node + far[0]), load(node + far[1]), load(node + far[2])}) * far_scale, t_min, t_max);
   }
 
-  Point8 distances(const float* slot, const std::array<uint32_t, 3>& rows, float error) const {
-    return {(origin[0] - splat(slot[size_t{rows[0]} * abi::kBvhWidth])) * (scale[0] * splat(error)),
-            (origin[1] - splat(slot[size_t{rows[1]} * abi::kBvhWidth])) * (scale[1] * splat(error)),
-            (origin[2] - splat(slot[size_t{rows[2]} * abi::kBvhWidth])) * (scale[2] * splat(error))};
+  /// Each ray against the box of one slot.
+  [[gnu::always_inline]] uint32_t hits(const float* slot, Float8 t_min, Float8 t_max) const {
+    const Point8 first = {splat(slot[near[0]]), splat(slot[near[1]]), splat(slot[near[2]])};
+    const Point8 last = {splat(slot[far[0]]), splat(slot[far[1]]), splat(slot[far[2]])};
+    return sign_bits(overlap((point_of(origin) - first) * point_of(scale), (point_of(origin) - last) * point_of(scale), t_min, t_max).hit);
   }
 
   std::array<Float8, 3> origin;
@@ -102,49 +100,54 @@ struct Bundle {
   std::array<Float8, 3> scale;
   Float8 x_slope;
   Float8 y_slope;
+  Point8 near_origin;
+  Point8 far_origin;
+  Point8 near_scale;
+  Point8 far_scale;
+  /// Where in a node the planes are that the rays meet first and last.
+  std::array<size_t, 3> near;
+  std::array<size_t, 3> far;
+  size_t order_offset;
   std::array<uint32_t, 3> axes;
-  Slabs slabs;
+  bool has_one_origin;
 };
 
 class Packet {
  public:
-  Packet(const TraversalCall& call, uint32_t first) : call_(call), words_{call.exchange + first, call.lanes} {}
+  Packet(const TraversalCall& call, const Rows& rows) : call_(call), rows_(rows) {}
 
   /// Gives the lanes that it has not answered.
   uint32_t walk(uint32_t lanes) {
     Bundle world;
     for (uint32_t axis = 0; axis < 3; ++axis) {
-      world.origin[axis] = row(abi::kRayOrigin + axis);
-      world.direction[axis] = row(abi::kRayDirection + axis);
+      world.origin[axis] = rows_[abi::kRayOrigin + axis];
+      world.direction[axis] = rows_[abi::kRayDirection + axis];
     }
     if (!world.aim(lanes) || !is_uniform(lanes)) return lanes;
 
     going_ = lanes;
+#pragma GCC unroll 8
     for (Float8& word : hit_) word = splat(0);
-    hit_[abi::kHitT] = row(abi::kRayTMax);
-    t_min_ = row(abi::kRayTMin);
-    least_t_min_ = -greatest(select(mask_of(lanes), splat(0) - t_min_, splat(-kInfinity)));
-    walk_level<true>(open_structure(structure_, true, call_.device_memory), world, lanes, 0);
+    hit_[abi::kHitT] = rows_[abi::kRayTMax];
+    t_min_ = rows_[abi::kRayTMin];
+    least_t_min_ = splat(-greatest(select(mask_of(lanes), splat(0) - t_min_, splat(-kInfinity))));
+    walk_level<true>(open_structure(structure_, true, call_.device_memory), world, lanes, stack_.bottom());
 
     const Float8 answered = mask_of(lanes & ~dropped_);
-    for (uint32_t word = 0; word < abi::kHitWords; ++word) {
-      store(&words_[abi::kRayClosest + word], select(answered, hit_[word], row(abi::kRayClosest + word)));
-    }
-    store(&words_[abi::kRayCandidate], without(row(abi::kRayCandidate), answered));
+    for (uint32_t word = 0; word < abi::kHitWords; ++word) rows_.set(abi::kRayClosest + word, answered, hit_[word]);
+    rows_.set(abi::kRayCandidate, answered, splat(0));
     return dropped_;
   }
 
  private:
-  Float8 row(uint32_t word) const { return load(&words_[word]); }
-
   /// Whether the rays are new, and ask the same of the same structure.
   bool is_uniform(uint32_t lanes) {
-    const LaneWords first = {words_.first + std::countr_zero(lanes), words_.stride};
-    Float8 same = both(at_most(splat(0), row(abi::kRayTMin)), at_most(row(abi::kRayTMin), row(abi::kRayTMax)));
+    const LaneWords first = rows_.words.neighbour(std::countr_zero(lanes));
+    Float8 same = both(at_most(splat(0), rows_[abi::kRayTMin]), at_most(rows_[abi::kRayTMin], rows_[abi::kRayTMax]));
     for (uint32_t word = abi::kRayStructure; word <= abi::kRayCullMask; ++word) {
-      same = both(same, same_bits(row(word), splat_bits(first[word])));
+      same = both(same, same_bits(rows_[word], splat_bits(first[word])));
     }
-    same = both(same, same_bits(row(kCursorInstance), splat(0)));
+    same = both(same, same_bits(rows_[kCursorInstance], splat(0)));
     structure_ = first.structure();
     flags_ = first[abi::kRayFlags];
     cull_mask_ = first[abi::kRayCullMask];
@@ -159,34 +162,43 @@ class Packet {
   float farthest(uint32_t lanes) const { return greatest(both(mask_of(lanes & going_), hit_[abi::kHitT])); }
 
   template <bool kTopLevel>
-  void walk_level(const Bvh& bvh, const Bundle& rays, uint32_t lanes, uint32_t floor) {
+  void walk_level(const Bvh bvh, const Bundle& rays, uint32_t lanes, uint32_t* floor) {
     float t_max = farthest(lanes);
-    uint32_t height = stack_.push_end(floor);
+    uint32_t* top = Stack::push_end(floor);
     uint32_t nodes_left = bvh.node_count;
-    for (uint32_t child = 0, slot = 0; slot != kEndSlot; child = bvh.child_in(slot)) {
-      if (child < bvh.node_count) {
-        if (nodes_left-- == 0) fail_damaged(bvh.address());
-        height = open_node(bvh, child, rays.slabs, least_t_min_, t_max, stack_, height);
-      } else {
+    uint32_t child = 0;
+    while (true) {
+      if (nodes_left-- == 0 || top > stack_.limit()) fail_damaged(bvh.address());
+      const float* const node = bvh.nodes + abi::bvh_slot(child, 0);
+      const BoxHits hits = rays.may_hit(node, least_t_min_, splat(t_max));
+      top = push_children(top, child, order_at(node, rays.order_offset), hits.hit, hits.distances);
+      while (true) {
+        const uint32_t slot = *--top;
+        if (slot == kEndSlot) return;
+        child = bvh.child_in(slot);
+        const bool is_node = child < bvh.node_count;
+        if (is_node && rays.has_one_origin) break;
+        const uint32_t entering = rays.hits(bvh.nodes + slot, t_min_, hit_[abi::kHitT]) & lanes & going_;
+        thin_slots_ += 2 * std::popcount(entering) < std::popcount(lanes & going_) ? 1 : 0;
+        if (thin_slots_ > kMaxThinSlots) return drop(going_);
+        if (entering == 0) continue;
+        if (is_node) break;
         if (!bvh.has_leaf(child)) fail_damaged(bvh.address());
-        const uint32_t entering = sign_bits(rays.hits(bvh.nodes + slot, t_min_, hit_[abi::kHitT])) & lanes & going_;
-        if (entering == 0) {
-          if (++idle_leaves_ == kMaxIdleLeaves) drop(going_);
-        } else if constexpr (kTopLevel) {
-          visit_instance(bvh.instance(child), rays, entering, height);
+        const uint32_t hits_before = hit_count_;
+        if constexpr (kTopLevel) {
+          visit_instance(bvh.instance(child), rays, entering, top);
         } else {
           visit_triangles(bvh.triangles(child), abi::bvh_leaf_count(child), rays, entering);
         }
         if ((lanes & going_) == 0) return;
+        if (hit_count_ == hits_before) continue;
         t_max = farthest(lanes);
+        top = drop_beyond(floor, top, t_max * kExitScale);
       }
-      while (stack_.distances[--height] > t_max) {
-      }
-      slot = stack_.slots[height];
     }
   }
 
-  void visit_instance(const abi::InstanceRecord& instance, const Bundle& world, uint32_t lanes, uint32_t floor) {
+  void visit_instance(const abi::InstanceRecord& instance, const Bundle& world, uint32_t lanes, uint32_t* floor) {
     if ((instance.mask & cull_mask_) == 0 || instance.structure == 0) return;
     const Bvh bvh = open_structure(instance.structure, false, call_.device_memory);
     if (skips(flags_, bvh.kind)) return;
@@ -221,15 +233,11 @@ class Packet {
                               shear_corner({splat(x[c]), splat(y[c]), splat(z[c])}, origin, rays.x_slope, rays.y_slope));
       const uint32_t inside = sign_bits(test.inside()) & lanes & going_;
       if (inside == 0) continue;
-      std::array<uint32_t, 2> ids;
-      std::memcpy(&ids[0], rows + abi::kLeafPrimitives * count + a, sizeof ids[0]);
-      std::memcpy(&ids[1], rows + abi::kLeafGeometries * count + a, sizeof ids[1]);
-      commit(test, rays.direction[rays.axes[2]], inside, ids[0], ids[1]);
+      commit(test, rays.direction[rays.axes[2]], inside, ids_in(rows, count, a));
     }
   }
 
-  [[gnu::always_inline]] void commit(const TriangleTest& test, Float8 z_direction, uint32_t lanes, uint32_t primitive,
-                                     uint32_t geometry) {
+  [[gnu::always_inline]] void commit(const TriangleTest& test, Float8 z_direction, uint32_t lanes, Ids ids) {
     drop(sign_bits(test.on_edge()) & lanes);
     const Float8 area = test.area();
     const Float8 signed_area = area * z_direction;
@@ -237,19 +245,20 @@ class Packet {
     lanes &= sign_bits(both(less(t_min_, t), less(t, hit_[abi::kHitT]))) & going_;
 
     const uint32_t facing = sign_bits(signed_area);
-    const uint32_t front_flags = classify(abi::kHitTriangle, true, geometry, instance_->flags, flags_);
-    const uint32_t back_flags = classify(abi::kHitTriangle, false, geometry, instance_->flags, flags_);
+    const uint32_t front_flags = classify(abi::kHitTriangle, true, ids.geometry, instance_->flags, flags_);
+    const uint32_t back_flags = classify(abi::kHitTriangle, false, ids.geometry, instance_->flags, flags_);
     lanes &= (front_flags != 0 ? facing : 0) | (back_flags != 0 ? ~facing : 0);
     if (((front_flags | back_flags) & abi::kHitOpaque) == 0) return drop(lanes);
 
+    ++hit_count_;
     const Float8 mask = mask_of(lanes);
     const uint64_t instance = address_of(instance_);
     set(abi::kHitFlags, mask, select(mask_of(facing), splat_bits(front_flags), splat_bits(back_flags)));
     set(abi::kHitT, mask, t);
     set(abi::kHitU, mask, test.u / area);
     set(abi::kHitV, mask, test.v / area);
-    set(abi::kHitPrimitive, mask, splat_bits(primitive ^ abi::kLeafIdTag));
-    set(abi::kHitGeometry, mask, splat_bits(geometry & abi::kLeafGeometryMask));
+    set(abi::kHitPrimitive, mask, splat_bits(ids.primitive ^ abi::kLeafIdTag));
+    set(abi::kHitGeometry, mask, splat_bits(ids.geometry & abi::kLeafGeometryMask));
     set(abi::kHitInstance, mask, splat_bits(static_cast<uint32_t>(instance)));
     set(abi::kHitInstance + 1, mask, splat_bits(static_cast<uint32_t>(instance >> 32)));
     if ((flags_ & abi::kRayTerminateOnFirstHit) != 0) going_ &= ~lanes;
@@ -260,19 +269,16 @@ class Packet {
   /// The closest hits so far. Their t starts as the rays' t_max.
   std::array<Float8, abi::kHitWords> hit_;
   Float8 t_min_;
+  Float8 least_t_min_;
   const TraversalCall& call_;
-  LaneWords words_;
+  Rows rows_;
   const abi::InstanceRecord* instance_ = nullptr;
   uint64_t structure_ = 0;
   uint32_t flags_ = 0;
   uint32_t cull_mask_ = 0;
-  float least_t_min_ = 0;
   uint32_t going_ = 0;
   uint32_t dropped_ = 0;
-  uint32_t idle_leaves_ = 0;
+  uint32_t thin_slots_ = 0;
+  uint32_t hit_count_ = 0;
   Stack stack_;
 };
-
-uint32_t walk_as_packet(const TraversalCall& call, uint32_t first, uint32_t lanes) {
-  return Packet(call, first).walk(lanes);
-}

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "hw/abi/kernel.h"
+
 namespace tachylite::runtime::ray {
 
 Traversal best_traversal() { return cpu_can_traverse_with_avx2() ? traverse_with_avx2 : traverse_with_sse2; }
@@ -55,7 +57,7 @@ std::string World::bytes_of(uint64_t structure) const {
 std::vector<Answer> World::trace(uint64_t structure, const std::vector<Ray>& rays, uint32_t lanes,
                                  Traversal traverse) const {
   std::vector<Answer> answers(rays.size());
-  std::vector<uint32_t> exchange(size_t{abi::kRayWords} * lanes, 0xdeadbeef);
+  std::vector<uint32_t> exchange(size_t{abi::kExchangeWords} * lanes, 0xdeadbeef);
   const auto word = [&](uint32_t index, uint32_t lane) -> uint32_t& { return exchange[index * lanes + lane]; };
   const auto read_hit = [&](uint32_t first, uint32_t lane) {
     const auto real = [&](uint32_t index) { return std::bit_cast<float>(word(first + index, lane)); };

@@ -167,13 +167,20 @@ Reg Vectorizer::exchange_address(uint32_t group) {
 }
 
 void Vectorizer::emit_unit_call(const ir::Instruction& instruction) {
-  for (uint32_t group = 0; group < groups_; ++group) {
+  // The traversal unit is faster the more rays it has, and takes a whole batch, whose exchanges lie side by side.
+  const uint32_t step = instruction.attributes.get<abi::Unit>(Attribute::unit) == abi::Unit::traversal ? groups_ : 1;
+  for (uint32_t group = 0; group < groups_; group += step) {
     const Reg worked = b_.new_register(ir::kBool, false);
     const Reg exchange = exchange_address(group);
+    Reg mask = b_.mask_bits(mask_or_all(group));
+    for (uint32_t next = 1; next < step; ++next) {
+      const Reg bits = b_.mask_bits(mask_or_all(group + next));
+      mask = b_.alu(Op::ior, mask, b_.alu(Op::imul, bits, b_.u64(uint64_t{1} << next * lanes_)));
+    }
     b_.add({.opcode = Opcode::call_unit,
             .immediate = instruction.attributes.get(Attribute::unit),
             .results = {worked},
-            .sources = {exchange, b_.mask_bits(mask_or_all(group))}});
+            .sources = {exchange, mask}});
     finish_if(b_.alu(Op::inot, worked), Status::unit_failed);
   }
 }
