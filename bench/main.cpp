@@ -101,7 +101,8 @@ RowResults measure_row(const Row& row, const Report& report, const Options& opti
 bool succeeded(const Report& report, const Options& options) {
   for (const RowResults& results : report.rows) {
     for (size_t i = 0; i < report.drivers.size(); ++i) {
-      const bool applies = report.drivers[i].name != kYardstick || (results.row.kind->make_on_embree && !results.row.cold);
+      const bool applies =
+          report.drivers[i].name != kYardstick || (results.row.kind->make_on_embree && !results.row.cold);
       const bool counts = !options.only.empty() || report.drivers[i].name == kOurDriver;
       if (applies && counts && results.measurements[i].status != Status::right) return false;
     }

@@ -22,7 +22,9 @@ class EmbreeJob final : public Yardstick, Tracer {
  public:
   EmbreeJob(const RayJob& job, Size size) : job_(job), size_(size), mesh_(job.mesh(size)) {
     // Robust intersection is the watertight kind, which Vulkan asks for.
-    TL_EMBREE(rtcSetSceneFlags)(scene_.get(), job.work == RayWork::fast_build ? RTCSceneFlags(RTC_SCENE_FLAG_ROBUST | RTC_SCENE_FLAG_DYNAMIC) : RTC_SCENE_FLAG_ROBUST);
+    TL_EMBREE(rtcSetSceneFlags)(scene_.get(), job.work == RayWork::fast_build
+                                                  ? RTCSceneFlags(RTC_SCENE_FLAG_ROBUST | RTC_SCENE_FLAG_DYNAMIC)
+                                                  : RTC_SCENE_FLAG_ROBUST);
     if (job.work == RayWork::fast_build) {
       TL_EMBREE(rtcSetSceneBuildQuality)(scene_.get(), RTC_BUILD_QUALITY_LOW);
       TL_EMBREE(rtcSetGeometryBuildQuality)(geometry_.get(), RTC_BUILD_QUALITY_LOW);
@@ -44,7 +46,8 @@ class EmbreeJob final : public Yardstick, Tracer {
   }
 
   Verdict verify() const override {
-    return judge_rays(job_, size_, mesh_, job_.work == RayWork::trace ? pixels_ : trace_picture(job_, size_, mesh_, *this));
+    return judge_rays(job_, size_, mesh_,
+                      job_.work == RayWork::trace ? pixels_ : trace_picture(job_, size_, mesh_, *this));
   }
 
  private:
@@ -95,7 +98,9 @@ class EmbreeJob final : public Yardstick, Tracer {
 
 }  // namespace
 
-std::unique_ptr<Yardstick> make_embree_job(const RayJob& job, Size size) { return std::make_unique<EmbreeJob>(job, size); }
+std::unique_ptr<Yardstick> make_embree_job(const RayJob& job, Size size) {
+  return std::make_unique<EmbreeJob>(job, size);
+}
 
 }  // namespace tachylite::bench
 #else

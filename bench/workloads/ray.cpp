@@ -61,7 +61,8 @@ class RayWorkload final : public Workload {
     Verdict verdict = judge_rays(job_, size_, mesh_, picture_.read());
     const auto compacted_bytes = double(bottom_.property(VK_QUERY_TYPE_ACCELERATION_STRUCTURE_COMPACTED_SIZE_KHR));
     char text[64];
-    std::snprintf(text, sizeof text, "; %.1f bytes a triangle once compacted", 3 * compacted_bytes / double(mesh_.indices.size()));
+    std::snprintf(text, sizeof text, "; %.1f bytes a triangle once compacted",
+                  3 * compacted_bytes / double(mesh_.indices.size()));
     verdict.detail += text;
     return verdict;
   }
@@ -117,7 +118,8 @@ constexpr WorkloadKind kRayWorkloads[] = {
 
 constexpr WorkloadKind kBuildWorkloads[] = {
     kind<RayJob{RayWork::fast_build, RayShader::shadows, 8}>("blas-fast", "Fast BLAS build, 249k triangles"),
-    kind<RayJob{RayWork::build, RayShader::shadows, 8, true}>("blas-large", "BLAS build for fast tracing, 2.5M triangles"),
+    kind<RayJob{RayWork::build, RayShader::shadows, 8, true}>("blas-large",
+                                                              "BLAS build for fast tracing, 2.5M triangles"),
 };
 
 }  // namespace

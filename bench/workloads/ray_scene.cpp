@@ -61,7 +61,9 @@ class PlainTracer final : public Tracer {
     size_t last;
   };
 
-  vec3 corner(size_t triangle, size_t index) const { return mesh_.vertices[mesh_.indices[3 * triangle + index]].position; }
+  vec3 corner(size_t triangle, size_t index) const {
+    return mesh_.vertices[mesh_.indices[3 * triangle + index]].position;
+  }
 
   Node add_node(uint32_t begin, uint32_t end) {
     const size_t index = nodes_.size();
@@ -109,7 +111,9 @@ struct Shaders {
   uvec2 size;
 
   vec3 normal_at(const SurfacePoint& point, vec3 direction) const {
-    const auto normal = [&](size_t corner) { return mesh.vertices[mesh.indices[3 * size_t{point.triangle} + corner]].normal; };
+    const auto normal = [&](size_t corner) {
+      return mesh.vertices[mesh.indices[3 * size_t{point.triangle} + corner]].normal;
+    };
     const vec2 weights = point.weights;
     return facing((1 - weights.x - weights.y) * normal(0) + weights.x * normal(1) + weights.y * normal(2), direction);
   }
@@ -156,7 +160,8 @@ Mesh RayJob::mesh(Size size) const {
   const uint32_t cells = size == Size::small ? 12 : large ? 521 : 162;
   const uint32_t rows = size == Size::small ? 4 : large ? 101 : 32;
   Mesh all = support::surface(cells, cells, [](float u, float v) {
-    return vec3(30 * u - 15, 0.25f * std::sin(23 * u) * std::sin(19 * v) + 0.04f * std::sin(131 * u + 97 * v), 12 - 30 * v);
+    return vec3(30 * u - 15, 0.25f * std::sin(23 * u) * std::sin(19 * v) + 0.04f * std::sin(131 * u + 97 * v),
+                12 - 30 * v);
   });
   const Mesh ring = support::surface(2 * rows, rows, [](float u, float v) {
     const float tube = 0.33f + 0.04f * std::sin(8 * kTau * u + 2 * kTau * v);

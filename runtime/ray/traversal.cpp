@@ -14,9 +14,11 @@ bool ray::cpu_can_traverse_with_avx2() {
 
 void call_traversal_unit(Worker& worker, std::byte* exchange, uint64_t lane_mask, uint32_t lanes) {
   const Device& device = worker.device();
-  const ray::TraversalCall call = {
-      reinterpret_cast<uint32_t*>(exchange), lane_mask, lanes, {device.heap().address(), device.heap().size_bytes()},
- device.settings().inspect.profile_counts};
+  const ray::TraversalCall call = {reinterpret_cast<uint32_t*>(exchange),
+                                   lane_mask,
+                                   lanes,
+                                   {device.heap().address(), device.heap().size_bytes()},
+                                   device.settings().inspect.profile_counts};
   if (ray::cpu_can_traverse_with_avx2() && !device.settings().debug.baseline_cpu) {
     ray::traverse_with_avx2(call);
   } else {

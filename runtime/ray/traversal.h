@@ -16,7 +16,8 @@ void call_traversal_unit(Worker& worker, std::byte* exchange, uint64_t lane_mask
 
 namespace ray {
 
-/// `lanes` is a power of two. Bits of the mask past it stand for the lanes of further exchanges, which follow the first.
+/// `lanes` is a power of two. Bits of the mask past it stand for the lanes of further exchanges, which follow the
+/// first.
 struct TraversalCall {
   uint32_t* exchange;
   uint64_t lane_mask;

@@ -60,7 +60,8 @@ __m256i set_bits_of(size_t mask) { return _mm256_cvtepu8_epi32(_mm_loadu_si64(&k
                                                       Float8 distances) {
   const __m256i children =
       _mm256_srlv_epi32(_mm256_set1_epi32(static_cast<int>(order)), _mm256_setr_epi32(0, 3, 6, 9, 12, 15, 18, 21));
-  const __m256i first_slot = _mm256_slli_epi32(_mm256_set1_epi32(static_cast<int>(node)), std::countr_zero(abi::kBvhNodeWords));
+  const __m256i first_slot =
+      _mm256_slli_epi32(_mm256_set1_epi32(static_cast<int>(node)), std::countr_zero(abi::kBvhNodeWords));
   const Float8 slots = either(both(_mm256_castsi256_ps(children), splat_bits(7)), _mm256_castsi256_ps(first_slot));
   const size_t mask = sign_bits(_mm256_permutevar8x32_ps(hit, children));
   const Float8 chosen = _mm256_permutevar8x32_ps(slots, set_bits_of(mask));

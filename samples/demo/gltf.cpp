@@ -29,13 +29,15 @@ constexpr size_t kMaxElements = size_t{1} << 28;
 
 template <class T>
 const T& item(const std::vector<T>& items, int index, const char* kind) {
-  if (index < 0 || size_t(index) >= items.size()) refuse("there is no " + std::string(kind) + " " + std::to_string(index));
+  if (index < 0 || size_t(index) >= items.size())
+    refuse("there is no " + std::string(kind) + " " + std::to_string(index));
   return items[size_t(index)];
 }
 
 template <class Vector>
 Vector vector_or(const std::vector<double>& numbers, Vector fallback) {
-  for (int i = 0; i < fallback.length() && numbers.size() == size_t(fallback.length()); ++i) fallback[i] = float(numbers[i]);
+  for (int i = 0; i < fallback.length() && numbers.size() == size_t(fallback.length()); ++i)
+    fallback[i] = float(numbers[i]);
   return fallback;
 }
 
@@ -71,7 +73,8 @@ class Loader {
 
   Scene load() {
     for (const std::string& name : model_.extensionsRequired) {
-      const bool only_looks = name.starts_with("KHR_materials_") || name == "KHR_lights_punctual" || name == "KHR_texture_transform";
+      const bool only_looks =
+          name.starts_with("KHR_materials_") || name == "KHR_lights_punctual" || name == "KHR_texture_transform";
       if (!only_looks && name != "KHR_mesh_quantization") refuse("it needs the extension " + name);
     }
     if (model_.scenes.empty()) refuse("it has no scene");
@@ -109,7 +112,8 @@ class Loader {
            scale(mat4(1), vector_or(node.scale, vec3(1)));
   }
 
-  std::vector<double> numbers_in(int view_index, size_t offset_bytes, size_t count, size_t width, int type, bool normalized) const {
+  std::vector<double> numbers_in(int view_index, size_t offset_bytes, size_t count, size_t width, int type,
+                                 bool normalized) const {
     const tinygltf::BufferView& view = item(model_.bufferViews, view_index, "buffer view");
     const std::vector<unsigned char>& data = item(model_.buffers, view.buffer, "buffer").data;
     const auto number_bytes = size_t(std::max(tinygltf::GetComponentSizeInBytes(uint32_t(type)), 1));
@@ -132,16 +136,17 @@ class Loader {
     if (tinygltf::GetNumComponentsInType(uint32_t(accessor.type)) != int(width) || accessor.count > kMaxElements) {
       refuse("accessor " + std::to_string(index) + " has the wrong type or count for its use");
     }
-    std::vector<double> numbers = accessor.bufferView < 0 ? std::vector<double>(accessor.count * width)
-                                                          : numbers_in(accessor.bufferView, accessor.byteOffset, accessor.count, width,
-                                                                       accessor.componentType, accessor.normalized);
+    std::vector<double> numbers = accessor.bufferView < 0
+                                      ? std::vector<double>(accessor.count * width)
+                                      : numbers_in(accessor.bufferView, accessor.byteOffset, accessor.count, width,
+                                                   accessor.componentType, accessor.normalized);
     const auto& sparse = accessor.sparse;
     if (!sparse.isSparse) return numbers;
     const auto count = size_t(sparse.count);
-    const std::vector<double> places = numbers_in(sparse.indices.bufferView, size_t(sparse.indices.byteOffset), count, 1,
-                                                  sparse.indices.componentType, false);
-    const std::vector<double> values = numbers_in(sparse.values.bufferView, size_t(sparse.values.byteOffset), count, width,
-                                                  accessor.componentType, accessor.normalized);
+    const std::vector<double> places = numbers_in(sparse.indices.bufferView, size_t(sparse.indices.byteOffset), count,
+                                                  1, sparse.indices.componentType, false);
+    const std::vector<double> values = numbers_in(sparse.values.bufferView, size_t(sparse.values.byteOffset), count,
+                                                  width, accessor.componentType, accessor.normalized);
     for (size_t i = 0; i < count; ++i) {
       std::copy_n(&values[i * width], width, &numbers[checked_index(places[i], accessor.count) * width]);
     }
@@ -187,7 +192,8 @@ class Loader {
     if (source < 0) return -1;
     const auto [known, is_new] = layers_.try_emplace({source, is_color}, int(scene_.textures.size()));
     if (!is_new) return known->second;
-    if (scene_.textures.size() == kMaxTextures) refuse("it has more than " + std::to_string(kMaxTextures - 1) + " textures");
+    if (scene_.textures.size() == kMaxTextures)
+      refuse("it has more than " + std::to_string(kMaxTextures - 1) + " textures");
     const tinygltf::Image& image = item(model_.images, source, "image");
     if (image.image.empty() || image.component != 4) refuse("cannot read the image '" + image.uri + "'");
 
@@ -198,8 +204,9 @@ class Loader {
     for (size_t i = 0; i < texels.size(); ++i) texels[i] = encoded[image.image[(i + 1) * bytes - 1]];
     const int size = int(scene_.texture_size);
     Texture layer(size_t{scene_.texture_size} * scene_.texture_size);
-    stbir_resize_uint8_srgb_edgemode(texels.data(), image.width, image.height, 0, reinterpret_cast<unsigned char*>(layer.data()),
-                                     size, size, 0, 4, 3, STBIR_FLAG_ALPHA_PREMULTIPLIED, STBIR_EDGE_WRAP);
+    stbir_resize_uint8_srgb_edgemode(texels.data(), image.width, image.height, 0,
+                                     reinterpret_cast<unsigned char*>(layer.data()), size, size, 0, 4, 3,
+                                     STBIR_FLAG_ALPHA_PREMULTIPLIED, STBIR_EDGE_WRAP);
     return scene_.add(std::move(layer));
   }
 
@@ -216,7 +223,9 @@ class Loader {
             .color_layer = layer_of(pbr.baseColorTexture.index, true),
             .finish_layer = layer_of(pbr.metallicRoughnessTexture.index, false),
             .emission_layer = layer_of(material.emissiveTexture.index, true),
-            .alpha_cutoff = material.alphaMode == "MASK" ? float(material.alphaCutoff) : material.alphaMode == "BLEND" ? -1.0f : 0};
+            .alpha_cutoff = material.alphaMode == "MASK"    ? float(material.alphaCutoff)
+                            : material.alphaMode == "BLEND" ? -1.0f
+                                                            : 0};
   }
 
   void add_node(const tinygltf::Node& node, const mat4& model) {
@@ -273,7 +282,8 @@ class Loader {
 Scene load_gltf(const std::string& path) try {
   std::string magic(4, ' ');
   errno = 0;
-  if (!std::ifstream(path, std::ios::binary).read(magic.data(), 4)) refuse(errno != 0 ? std::strerror(errno) : "it is too short");
+  if (!std::ifstream(path, std::ios::binary).read(magic.data(), 4))
+    refuse(errno != 0 ? std::strerror(errno) : "it is too short");
   tinygltf::TinyGLTF parser;
   tinygltf::Model model;
   std::string error;

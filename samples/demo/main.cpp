@@ -71,12 +71,10 @@ Options with_defaults(Options options) {
 }
 
 Options parse(int argc, char** argv) {
-  const option long_options[] = {{"output", required_argument, nullptr, 'o'},
-                                 {"size", required_argument, nullptr, 's'},
-                                 {"frames", required_argument, nullptr, 'f'},
-                                 {"target", required_argument, nullptr, 't'},
-                                 {"help", no_argument, nullptr, 'h'},
-                                 {}};
+  const option long_options[] = {
+      {"output", required_argument, nullptr, 'o'}, {"size", required_argument, nullptr, 's'},
+      {"frames", required_argument, nullptr, 'f'}, {"target", required_argument, nullptr, 't'},
+      {"help", no_argument, nullptr, 'h'},         {}};
   Options options;
   while (true) {
     const std::string argument = optind < argc ? argv[optind] : "";
@@ -117,7 +115,8 @@ void show_progress(uint32_t done, uint32_t total, double frame_ms) {
   if (!isatty(STDERR_FILENO)) return;
   std::fputs("\r\033[K", stderr);
   if (done == total) return;
-  std::fprintf(stderr, "[%-*s] %u/%u frames", int(kCells), std::string(kCells * done / total, '#').c_str(), done, total);
+  std::fprintf(stderr, "[%-*s] %u/%u frames", int(kCells), std::string(kCells * done / total, '#').c_str(), done,
+               total);
   if (done > 1) std::fprintf(stderr, ", %.0f s left", frame_ms * (total - done) / 1000);
 }
 

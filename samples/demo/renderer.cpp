@@ -72,13 +72,15 @@ std::vector<AccelerationStructure> Renderer::make_bottoms(const Joined& joined) 
   std::vector<AccelerationStructure> bottoms;
   for (size_t mesh = 0; mesh < scene_.meshes.size(); ++mesh) {
     RayGeometry geometry = triangles(vertices_, sizeof(Vertex), &indices_);
-    geometry.range = {uint32_t(scene_.meshes[mesh].indices.size() / 3), joined.starts[mesh] * uint32_t{sizeof(uint32_t)}};
+    geometry.range = {uint32_t(scene_.meshes[mesh].indices.size() / 3),
+                      joined.starts[mesh] * uint32_t{sizeof(uint32_t)}};
     bottoms.emplace_back(device_, std::vector{geometry});
   }
   return bottoms;
 }
 
-Renderer::Renderer(const Device& device, const Scene& scene, VkExtent2D size) : Renderer(device, scene, size, join(scene)) {}
+Renderer::Renderer(const Device& device, const Scene& scene, VkExtent2D size)
+    : Renderer(device, scene, size, join(scene)) {}
 
 Renderer::Renderer(const Device& device, const Scene& scene, VkExtent2D size, const Joined& joined)
     : device_(device),
@@ -94,7 +96,8 @@ Renderer::Renderer(const Device& device, const Scene& scene, VkExtent2D size, co
       sampler_(make_sampler(device)),
       textures_(upload_textures(device, scene)),
       set_(device,
-           {traced(top_), storage(film_), storage(indices_), storage(vertices_), storage(parts_), sampled(textures_, sampler_)},
+           {traced(top_), storage(film_), storage(indices_), storage(vertices_), storage(parts_),
+            sampled(textures_, sampler_)},
            kRayStages),
       pipeline_(device, {.generation = shaders::kPathRgen,
                          .misses = {shaders::kSkyRmiss, shaders::kSunRmiss},
@@ -108,7 +111,8 @@ Renderer::Renderer(const Device& device, const Scene& scene, VkExtent2D size, co
 
 void Renderer::render() {
   const vec3 forward = normalize(scene_.forward);
-  const vec3 right = normalize(cross(forward, scene_.up)) * (2 * std::tan(scene_.fov_y_radians / 2) / float(size_.height));
+  const vec3 right =
+      normalize(cross(forward, scene_.up)) * (2 * std::tan(scene_.fov_y_radians / 2) / float(size_.height));
   Commands commands(device_);
   commands.bind(pipeline_, {set_});
   commands.push(Frame{scene_.eye, frame_count_++, forward, float(scene_.cloud_layer), vec4(right, 0),

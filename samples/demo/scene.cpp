@@ -38,20 +38,20 @@ Mesh column() {
   });
   for (Vertex& vertex : mesh.vertices) vertex.uv.y *= kColumnHeight;
   append(mesh, lathe(32, {{0.52f, 0},
-                        {0.52f, 0.14f},
-                        {0.44f, 0.15f},
-                        {0.47f, 0.21f},
-                        {0.44f, 0.28f},
-                        {0.38f, 0.3f},
-                        {0.39f, 0.36f},
-                        {0.3f, 0.42f}}));
+                          {0.52f, 0.14f},
+                          {0.44f, 0.15f},
+                          {0.47f, 0.21f},
+                          {0.44f, 0.28f},
+                          {0.38f, 0.3f},
+                          {0.39f, 0.36f},
+                          {0.3f, 0.42f}}));
   const float top = kColumnHeight;
   append(mesh, lathe(32, {{0.24f, top - 0.44f},
-                        {0.31f, top - 0.4f},
-                        {0.28f, top - 0.34f},
-                        {0.42f, top - 0.15f},
-                        {0.47f, top - 0.14f},
-                        {0.47f, top}}));
+                          {0.31f, top - 0.4f},
+                          {0.28f, top - 0.34f},
+                          {0.42f, top - 0.15f},
+                          {0.47f, top - 0.14f},
+                          {0.47f, top}}));
   return mesh;
 }
 
@@ -149,7 +149,8 @@ void add_sculptures(Scene& scene) {
   const auto stone = [&](vec3 tint) {
     return Material{.color = {tint, 1}, .roughness = 0.1f, .uv_scale = {2, 1}, .color_layer = veined};
   };
-  add_ball({3.0f, 1.2f}, 0.75f, {.color = {0.13f, 0.13f, 0.16f, 1}, .roughness = 0, .metalness = 1});  // Volcanic glass.
+  add_ball({3.0f, 1.2f}, 0.75f,
+           {.color = {0.13f, 0.13f, 0.16f, 1}, .roughness = 0, .metalness = 1});  // Volcanic glass.
   add_ball({-2.7f, 1.5f}, 0.65f, stone({0.75f, 0.06f, 0.04f}));
   add_ball({-0.7f, 3.3f}, 0.45f, {.color = {0.85f, 0.98f, 0.94f, 1}, .roughness = 0, .transmission = 1});
   add_ball({1.9f, 3.4f}, 0.3f, {.color = {0.95f, 0.55f, 0.38f, 1}, .roughness = 0.2f, .metalness = 1});
@@ -158,7 +159,8 @@ void add_sculptures(Scene& scene) {
 
 void add_temple(Scene& scene) {
   constexpr int kColumns = 14;
-  Material stone{.roughness = 0.9f, .uv_scale = {1, 0.4f}, .color_layer = scene.add(paint(scene.texture_size, sandstone))};
+  Material stone{
+      .roughness = 0.9f, .uv_scale = {1, 0.4f}, .color_layer = scene.add(paint(scene.texture_size, sandstone))};
   const size_t shaft = scene.add(column());
   for (int i = 0; i < kColumns; ++i) {
     const float angle = kTau * (float(i) + 0.5f) / kColumns;
@@ -174,8 +176,11 @@ void add_temple(Scene& scene) {
   scene.parts.push_back({scene.add(disc(7)),
                          placement({}, 1, kTau / 8),
                          {.roughness = 0.06f, .uv_scale = vec2(0.25f), .metalness = 0.1f, .color_layer = tiled}});
-  const Material water{
-      .color = {0.1f, 0.16f, 0.19f, 1}, .roughness = 0, .uv_scale = {0.06f, 0.16f}, .metalness = 1, .ripple_layer = scene.cloud_layer};
+  const Material water{.color = {0.1f, 0.16f, 0.19f, 1},
+                       .roughness = 0,
+                       .uv_scale = {0.06f, 0.16f},
+                       .metalness = 1,
+                       .ripple_layer = scene.cloud_layer};
   scene.parts.push_back({scene.add(disc(900)), placement({0, -0.05f, 0}), water});
 }
 
@@ -197,7 +202,9 @@ size_t Scene::triangle_count() const {
   return count;
 }
 
-float to_srgb(float linear) { return linear <= 0.0031308f ? 12.92f * linear : 1.055f * std::pow(linear, 1 / 2.4f) - 0.055f; }
+float to_srgb(float linear) {
+  return linear <= 0.0031308f ? 12.92f * linear : 1.055f * std::pow(linear, 1 / 2.4f) - 0.055f;
+}
 
 // Rings keep the triangles near the middle small, and so the points that rays hit there exact.
 Mesh disc(float radius) {

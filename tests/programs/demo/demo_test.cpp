@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <cstdlib>
+
 #include "samples/demo/renderer.h"
 
 namespace tachylite::demo {
@@ -9,14 +11,14 @@ constexpr uint32_t kBlock = 20;
 constexpr uint32_t kColumns = 8;
 constexpr uint32_t kRows = 5;
 
-// The mean colour of each block as lavapipe 26.2 draws it. To renew them, run `tachylite-demo --size 160x100` on that
-// driver, then `convert demo.png -scale 8x5 -depth 8 rgb:- | xxd -p -c 3`.
+// The mean colour of each block as lavapipe 26.2 draws it. To renew them, run `tachylite-demo --size 160x100 --frames
+// 4` on that driver, then `convert demo.png -scale 8x5 -depth 8 rgb:- | xxd -p -c 3`.
 constexpr uint32_t kExpected[kRows][kColumns] = {
-    {0x68646f, 0x69769a, 0x697fae, 0x6c81af, 0x818aaf, 0x9395b0, 0xcfbab0, 0xcab296},
-    {0xa49394, 0xa18e8c, 0x958486, 0x8a7876, 0xad937f, 0xbba89d, 0xb9aaa5, 0xaaa0a7},
-    {0xa99084, 0xa98e86, 0xa68d89, 0x8a6749, 0x896447, 0x9f8987, 0x9d8887, 0xae9995},
-    {0x97857b, 0xa16a62, 0x605457, 0xa48f7f, 0x806d62, 0x706262, 0x433b40, 0x7c6f6f},
-    {0x847970, 0x8c796f, 0x4b584c, 0x8b7a69, 0x84715d, 0x735e52, 0x907e6b, 0x9b8776},
+    {0x7b6f77, 0x7580a3, 0x7187b7, 0x7389b7, 0x8892b8, 0x9b9db9, 0xd7c3b9, 0xd6bda1},
+    {0xb29b9a, 0xb19994, 0xa58f8c, 0x9a837b, 0xb39a85, 0xc6b1a5, 0xc0b1ac, 0xb0a5ac},
+    {0xc5a594, 0xcbab9b, 0xc8aa9e, 0xae8057, 0xa67e57, 0xc0a59d, 0xc1a8a2, 0xc5aca7},
+    {0xa68c82, 0xb3726b, 0x775659, 0xbca593, 0x9c8477, 0x7e6c6b, 0x524649, 0x867578},
+    {0x827573, 0x8c7572, 0x736965, 0x947f70, 0x857160, 0x8b6f60, 0x917d6f, 0x9c867a},
 };
 
 glm::vec3 mean_of_block(const std::vector<uint32_t>& pixels, uint32_t column, uint32_t row) {
@@ -30,22 +32,36 @@ glm::vec3 mean_of_block(const std::vector<uint32_t>& pixels, uint32_t column, ui
 }
 
 TEST(Demo, DrawsWhatAnotherDriverDraws) {
-  const support::Device device({.validate = true});
+  const support::Device device({.validate = true, .ray_tracing = true});
   const Scene scene = make_scene();
-  const Renderer renderer(device, scene, {kColumns * kBlock, kRows * kBlock});
-  renderer.render();
+  Renderer renderer(device, scene, {kColumns * kBlock, kRows * kBlock});
+  for (int frame = 0; frame < 4; ++frame) renderer.render();
 
   const std::vector<uint32_t> pixels = renderer.pixels();
   for (uint32_t row = 0; row < kRows; ++row) {
     for (uint32_t column = 0; column < kColumns; ++column) {
       const glm::vec3 mean = mean_of_block(pixels, column, row);
       for (int channel = 0; channel < 3; ++channel) {
-        EXPECT_NEAR(mean[channel], kExpected[row][column] >> (16 - 8 * channel) & 255, 5)
+        EXPECT_NEAR(mean[channel], kExpected[row][column] >> (16 - 8 * channel) & 255, 3)
             << "column " << column << ", row " << row << ", channel " << channel;
       }
     }
   }
   EXPECT_EQ(device.take_messages(), std::vector<std::string>());
+}
+
+std::vector<uint32_t> picture_on(const char* target, const Scene& scene) {
+  setenv("TACHYLITE_TARGET", target, 1);
+  const support::Device device({.ray_tracing = true});
+  unsetenv("TACHYLITE_TARGET");
+  Renderer renderer(device, scene, {32, 18});
+  renderer.render();
+  return renderer.pixels();
+}
+
+TEST(Demo, DrawsTheSameOnTheLibreSocDevice) {
+  const Scene scene = make_scene();
+  EXPECT_EQ(picture_on("libresoc", scene), picture_on("host", scene));
 }
 
 }  // namespace
