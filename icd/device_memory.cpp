@@ -141,4 +141,7 @@ VkResult api::FlushMappedMemoryRanges(Device&, uint32_t, const VkMappedMemoryRan
 VkResult api::InvalidateMappedMemoryRanges(Device&, uint32_t, const VkMappedMemoryRange*) { return VK_SUCCESS; }
 void api::GetDeviceMemoryCommitment(Device&, DeviceMemory*, VkDeviceSize* out) { *out = 0; }
 
+// With one heap, nothing is ever evicted.
+void api::SetDeviceMemoryPriorityEXT(Device&, DeviceMemory*, float) {}
+
 }  // namespace tachylite::icd

@@ -219,6 +219,9 @@ Features supported_features() {
   features.extendedDynamicState3LineRasterizationMode = VK_TRUE;
   features.extendedDynamicState3LineStippleEnable = VK_TRUE;
   features.extendedDynamicState3DepthClipNegativeOneToOne = VK_TRUE;
+  // Priorities only say what to move to a slower heap, and there is none
+  features.memoryPriority = VK_TRUE;
+  features.pageableDeviceLocalMemory = VK_TRUE;
   // VK_KHR_pipeline_executable_properties
   features.pipelineExecutableInfo = VK_TRUE;
 

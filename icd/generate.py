@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from registry import Command, Condition, Registry, Structure, Variable, read_registry
+from registry import Command, Condition, Registry, Structure, Variable, add_later_name, read_registry
 
 DISPATCHABLE = {"VkInstance": "instance", "VkPhysicalDevice": "physical_device", "VkDevice": "device",
                 "VkQueue": "device", "VkCommandBuffer": "device"}
@@ -170,8 +170,10 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     arguments = parser.parse_args()
 
-    names = re.sub(r"#.*", "", arguments.extensions.read_text()).split()
-    registry = read_registry(arguments.registry, names)
+    rows = [word.split("=") for word in re.sub(r"#.*", "", arguments.extensions.read_text()).split()]
+    registry = read_registry(arguments.registry, [row[0] for row in rows if len(row) == 1])
+    for name, earlier in (row for row in rows if len(row) == 2):
+        add_later_name(registry, name, earlier)
     arguments.output.mkdir(parents=True, exist_ok=True)
     for name, generate in (("handles.h", handles_header), ("entry_points.h", entry_points_header),
                            ("entry_points.cpp", entry_points_source), ("extension_table.h", extensions_header),

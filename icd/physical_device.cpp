@@ -16,6 +16,22 @@ void fill_chain(const Capabilities& capabilities, void* chain) {
   }
 }
 
+/// VkPhysicalDeviceVertexAttributeDivisorPropertiesKHR, which is newer than the headers.
+struct DivisorProperties {
+  static constexpr auto kType = static_cast<VkStructureType>(1000525000);
+
+  VkBaseOutStructure header;
+  uint32_t max_divisor;
+  VkBool32 supports_first_instance;
+};
+
+void fill_divisor_properties(const Properties& properties, void* chain) {
+  for (auto* item = static_cast<VkBaseOutStructure*>(chain); item != nullptr; item = item->pNext) {
+    if (item->sType != DivisorProperties::kType) continue;
+    *reinterpret_cast<DivisorProperties*>(item) = {*item, properties.maxVertexAttribDivisor, VK_TRUE};
+  }
+}
+
 VkQueueFamilyProperties describe_queue_family(VkQueueFlags flags) {
   return {.queueFlags = flags,
           .queueCount = kQueuesPerFamily,
@@ -46,6 +62,7 @@ void api::GetPhysicalDeviceProperties(PhysicalDevice& device, VkPhysicalDevicePr
 void api::GetPhysicalDeviceProperties2(PhysicalDevice& device, VkPhysicalDeviceProperties2* out) {
   out->properties = device.properties();
   fill_chain(device.properties(), out->pNext);
+  fill_divisor_properties(device.properties(), out->pNext);
 }
 
 void api::GetPhysicalDeviceQueueFamilyProperties(PhysicalDevice&, uint32_t* count, VkQueueFamilyProperties* out) {

@@ -110,6 +110,14 @@ def read_extension(element: Element) -> Extension:
     return Extension(element.get("name", ""), int(version.get("value", "")), element.get("type") == "instance")
 
 
+def add_later_name(registry: Registry, name: str, earlier: str) -> None:
+    """Adds a KHR extension that the registry is too old to have, and that differs from an EXT one in its suffixes."""
+    registry.extensions.append(Extension(name, 1, for_instance=False))
+    for entry_point, (command, conditions) in list(registry.entry_points.items()):
+        if (earlier,) in conditions:
+            registry.entry_points[entry_point.removesuffix("EXT") + "KHR"] = (command, {(name,)})
+
+
 def read_registry(path: Path, extension_names: list[str]) -> Registry:
     root = ElementTree.parse(path).getroot()
     types = {item.get("name") or item.findtext("name", ""): item for item in children(root, "types/type")}

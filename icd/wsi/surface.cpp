@@ -57,7 +57,8 @@ VkResult api::GetPhysicalDeviceSurfaceCapabilitiesKHR(PhysicalDevice& device, Su
           .maxImageArrayLayers = 1,
           .supportedTransforms = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,
           .currentTransform = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,
-          .supportedCompositeAlpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR | VK_COMPOSITE_ALPHA_INHERIT_BIT_KHR,
+          .supportedCompositeAlpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR | VK_COMPOSITE_ALPHA_PRE_MULTIPLIED_BIT_KHR |
+                                     VK_COMPOSITE_ALPHA_INHERIT_BIT_KHR,
           .supportedUsageFlags = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT |
                                  VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_STORAGE_BIT |
                                  VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT};
