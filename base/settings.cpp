@@ -189,6 +189,9 @@ bool parse_follow(std::string_view text, Settings& settings) {
   return true;
 }
 
+/// The layer reads it itself, since it runs over other drivers too.
+bool leave_to_layer(std::string_view /*text*/, Settings& /*settings*/) { return true; }
+
 std::string default_cache_folder(const Environment& environment) {
   for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", "tachylite"}, {"HOME", ".cache/tachylite"}}) {
     const char* folder = environment(variable);
@@ -236,6 +239,8 @@ constexpr auto kSettings = std::to_array<Setting>({
      parse_profile_counts},
     {"TACHYLITE_FOLLOW", "pixel:X,Y, invocation:X,Y,Z, vertex:INDEX,INSTANCE or launch:X,Y,Z", "none",
      "Prints that invocation's values, line by line", parse_follow},
+    {"TACHYLITE_CAPTURE", "a folder", "tachylite-capture", "Where the capture layer, if it is enabled, saves pipelines",
+     leave_to_layer},
     {"TACHYLITE_DEBUG", "debug flags, separated by commas", "none", "Aids for developers", parse_debug},
 });
 

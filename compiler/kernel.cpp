@@ -2,6 +2,7 @@
 
 #include "compiler/ir/validate.h"
 #include "compiler/pipeline_steps.h"
+#include "compiler/probes/probes.h"
 
 namespace tachylite::compiler {
 namespace {
@@ -19,6 +20,7 @@ bool is_unlowered(const ir::Instruction& instruction) {
 void finish_kernel(ir::Shader& shader, const CompilerOptions& options) {
   if (options.debug.validate) ir::validate(shader, "lowering the stage and its images");
   passes::PassManager passes(shader, options);
+  passes.run("lower_probes", probes::lower_probes);
   passes.run("lower_descriptors");
   passes.run("lower_derivatives");
   passes.run("lower_subgroups");

@@ -8,6 +8,7 @@
 #include "compiler/ir/validate.h"
 #include "compiler/passes/passes.h"
 #include "compiler/pipeline_steps.h"
+#include "compiler/probes/probes.h"
 #include "compiler/spirv/read.h"
 
 namespace tachylite::compiler {
@@ -129,13 +130,18 @@ bool suits_stage(const ir::Instruction& instruction, Stage stage) {
 
 }  // namespace
 
-void prepare_ir(ir::Shader& shader, const abi::ResourceLayout* layout, const CompilerOptions& options) {
+void prepare_ir(ir::Shader& shader, const abi::ResourceLayout* layout, const CompilerOptions& options,
+                const ShaderSource* source) {
   refuse_malformed(shader);
   PassManager passes(shader, options, layout);
+  probes::Instrumenter instrumenter(shader, source, layout, options.catalog.get());
   lower_functions(passes);
+  instrumenter.after_inlining();
   lower_variables(passes, shader);
   lower_interface(passes, options);
+  instrumenter.before_resources();
   lower_resources(passes, layout, options);
+  instrumenter.after_resources();
   if (has_workgroups(shader.info.stage)) {
     passes.run("lower_workgroup_size");
     passes.run("lower_compute_system_values");
@@ -161,7 +167,7 @@ void prepare_ir(ir::Shader& shader, const abi::ResourceLayout* layout, const Com
 std::shared_ptr<const ir::Shader> prepare_shader(const ShaderSource& source, const abi::ResourceLayout& layout,
                                                  const CompilerOptions& options) {
   const std::unique_ptr<ir::Shader> shader = spirv::read(source);
-  prepare_ir(*shader, &layout, options);
+  prepare_ir(*shader, &layout, options, &source);
   if (options.debug.print_ir) write_to_log(ir::print(*shader));
   // A pipeline keeps it for long, and needs none of what the passes left behind.
   return ir::clone(*shader);

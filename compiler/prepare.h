@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -34,6 +35,9 @@ struct ShaderSource {
   ir::Stage stage = ir::Stage::compute;
   std::string entry_point = "main";
   std::vector<SpecializationConstant> specialization;
+  /// Whether accesses out of bounds are defined, where the pipeline overrules the device. Only the checker minds.
+  std::optional<bool> robust_buffers{};
+  std::optional<bool> robust_images{};
 };
 
 /// Throws an Error, naming the instruction, for a module that is cut short or whose instructions do not fit together
@@ -45,6 +49,8 @@ std::shared_ptr<const ir::Shader> prepare_shader(const ShaderSource& source, con
                                                  const CompilerOptions& options);
 
 /// All of `prepare_shader` that follows reading. Without a layout, one is made up from the shader's variables.
-void prepare_ir(ir::Shader& shader, const abi::ResourceLayout* layout, const CompilerOptions& options);
+/// Without the source, the shader gets no probes.
+void prepare_ir(ir::Shader& shader, const abi::ResourceLayout* layout, const CompilerOptions& options,
+                const ShaderSource* source = nullptr);
 
 }  // namespace tachylite::compiler

@@ -4,6 +4,7 @@
 #include "icd/device_memory.h"
 #include "icd/entry_points.h"
 #include "icd/errors.h"
+#include "icd/inspection.h"
 #include "icd/structures.h"
 #include "runtime/image/descriptors.h"
 
@@ -38,6 +39,7 @@ VkResult api::CreateBuffer(Device& device, const VkBufferCreateInfo* info, const
 }
 
 void api::DestroyBuffer(Device& device, Buffer* buffer, const VkAllocationCallbacks* callbacks) {
+  note_destruction(device, buffer);
   destroy_object(device, callbacks, buffer);
 }
 
@@ -58,10 +60,11 @@ void api::GetBufferMemoryRequirements(Device& device, Buffer* buffer, VkMemoryRe
   *out = requirements.memoryRequirements;
 }
 
-VkResult api::BindBufferMemory2(Device&, uint32_t count, const VkBindBufferMemoryInfo* infos) {
+VkResult api::BindBufferMemory2(Device& device, uint32_t count, const VkBindBufferMemoryInfo* infos) {
   for (const VkBindBufferMemoryInfo& info : std::span(infos, count)) {
     Buffer& buffer = *from_handle(info.buffer);
     buffer.bind(from_handle(info.memory)->place(info.memoryOffset, buffer.size_bytes()));
+    note_binding(device, &buffer, buffer.address(), buffer.size_bytes(), false);
   }
   return VK_SUCCESS;
 }

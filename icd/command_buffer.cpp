@@ -2,8 +2,13 @@
 
 #include "base/error.h"
 #include "icd/entry_points.h"
+#include "icd/inspection.h"
 
 namespace tachylite::icd {
+
+CommandBuffer::CommandBuffer(Device& device) : device_(device), is_inspected_(inspector_of(device).is_active()) {
+  note_destruction(device, this);
+}
 
 void CommandBuffer::reset(bool release_memory) {
   stream_.clear(release_memory);

@@ -27,10 +27,11 @@ struct RenderPassInstance {
 
 class CommandBuffer : public Object {
  public:
-  explicit CommandBuffer(Device& device) : device_(device) {}
+  explicit CommandBuffer(Device& device);
 
   Device& device() const { return device_; }
   runtime::CommandStream& stream() { return stream_; }
+  bool is_inspected() const { return is_inspected_; }
 
   void reset(bool release_memory);
   /// The first failure since the last reset.
@@ -75,6 +76,7 @@ class CommandBuffer : public Object {
   }
 
   Device& device_;
+  const bool is_inspected_;
   runtime::CommandStream stream_;
   VkResult result_ = VK_SUCCESS;
   RenderPassInstance render_pass_;

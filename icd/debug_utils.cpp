@@ -63,15 +63,12 @@ void api::SubmitDebugUtilsMessageEXT(Instance& instance, VkDebugUtilsMessageSeve
   instance.messengers().send(severity, types, *data);
 }
 
-// Names, tags and labels are for the layers and tools above the driver.
+// inspection.cpp keeps names and labels. The rest are for the layers and tools above the driver.
 
-VkResult api::SetDebugUtilsObjectNameEXT(Device&, const VkDebugUtilsObjectNameInfoEXT*) { return VK_SUCCESS; }
 VkResult api::SetDebugUtilsObjectTagEXT(Device&, const VkDebugUtilsObjectTagInfoEXT*) { return VK_SUCCESS; }
 void api::QueueBeginDebugUtilsLabelEXT(Queue&, const VkDebugUtilsLabelEXT*) {}
 void api::QueueEndDebugUtilsLabelEXT(Queue&) {}
 void api::QueueInsertDebugUtilsLabelEXT(Queue&, const VkDebugUtilsLabelEXT*) {}
-void api::CmdBeginDebugUtilsLabelEXT(CommandBuffer&, const VkDebugUtilsLabelEXT*) {}
-void api::CmdEndDebugUtilsLabelEXT(CommandBuffer&) {}
 void api::CmdInsertDebugUtilsLabelEXT(CommandBuffer&, const VkDebugUtilsLabelEXT*) {}
 
 }  // namespace tachylite::icd

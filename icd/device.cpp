@@ -4,6 +4,7 @@
 
 #include "icd/entry_points.h"
 #include "icd/errors.h"
+#include "icd/inspection.h"
 #include "icd/queue.h"
 #include "runtime/device.h"
 
@@ -50,6 +51,7 @@ Device::Device(PhysicalDevice& physical_device, const VkDeviceCreateInfo& info, 
     }
   }
   grow_null_set(1);
+  note_robustness(*this, info);
 }
 
 Device::~Device() = default;

@@ -6,6 +6,7 @@
 #include "icd/device.h"
 #include "icd/entry_points.h"
 #include "icd/errors.h"
+#include "icd/inspection.h"
 #include "icd/limits.h"
 #include "icd/structures.h"
 #include "runtime/device.h"
@@ -99,6 +100,7 @@ VkResult api::AllocateMemory(Device& device, const VkMemoryAllocateInfo* info, c
 }
 
 void api::FreeMemory(Device& device, DeviceMemory* memory, const VkAllocationCallbacks* callbacks) {
+  if (memory != nullptr) note_freed_memory(device, memory->address(), memory->size_bytes());
   destroy_object(device, callbacks, memory);
 }
 

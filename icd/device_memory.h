@@ -13,6 +13,7 @@ class DeviceMemory : public Object {
   ~DeviceMemory();
 
   uint64_t address() const { return address_; }
+  uint64_t size_bytes() const { return size_bytes_; }
   /// The address for a resource that is bound here. Throws an Error if the resource does not fit.
   uint64_t place(uint64_t offset_bytes, uint64_t size_bytes) const;
   /// A new descriptor of its file, for the application to close.

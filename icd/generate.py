@@ -51,6 +51,17 @@ def entry_points_header(registry: Registry) -> Lines:
     yield "}"
 
 
+def inspection(name: str, origin: str) -> str:
+    """What a command does for the inspector before its own work; see inspection.h."""
+    if re.match(r"vkCmd(?!Bind|Push|Set(?!Event)|ExecuteCommands|.*Label)", name):
+        return f'mark(*{origin}, "{name}"); '
+    if re.match(r"vkCreate.*Pipelines", name):
+        return f'const runtime::inspect::CompilationSpan span(inspector_of(*{origin}), "{name}"); '
+    if re.match(r"vk(WaitFor|WaitSemaphores|GetFenceStatus|GetSemaphoreCounter|.*WaitIdle|QueueSubmit)", name):
+        return f"const Delivery delivery({origin}); "
+    return ""
+
+
 def thunk(registry: Registry, command: Command) -> Lines:
     """The function that the application calls: it turns handles into objects, and exceptions into results."""
     arguments = [f"{'*' if is_reference(command, item) else ''}from_handle({item.name})"
@@ -62,7 +73,8 @@ def thunk(registry: Registry, command: Command) -> Lines:
     handler = {"VkResult": f"return {report};", "void": f"{report};"}.get(command.result, f"{report}; return {{}};")
     parameters = ", ".join(item.declaration for item in command.parameters)
     yield f"VKAPI_ATTR {command.result} VKAPI_CALL {command.name}({parameters}) noexcept {{"
-    yield f"  try {{ return api::{command.name[2:]}({', '.join(arguments)}); }} catch (...) {{ {handler} }}\n}}"
+    yield f"  try {{ {inspection(command.name, origin)}return api::{command.name[2:]}({', '.join(arguments)}); }}"
+    yield f"  catch (...) {{ {handler} }}\n}}"
 
 
 def requirement(condition: Condition) -> str:
@@ -73,6 +85,7 @@ def requirement(condition: Condition) -> str:
 
 def entry_points_source(registry: Registry) -> Lines:
     yield '#include "icd/entry_points.h"\n#include "icd/errors.h"\n#include "icd/proc_address.h"'
+    yield '#include "icd/inspection.h"'
     yield "namespace tachylite::icd {\nnamespace {"
     for command in registry.commands.values():
         yield from thunk(registry, command)

@@ -4,6 +4,7 @@
 #include "icd/device_memory.h"
 #include "icd/entry_points.h"
 #include "icd/errors.h"
+#include "icd/inspection.h"
 #include "icd/structures.h"
 #include "icd/wsi/swapchain.h"
 #include "runtime/image/descriptors.h"
@@ -61,6 +62,7 @@ VkResult api::CreateImage(Device& device, const VkImageCreateInfo* info, const V
 }
 
 void api::DestroyImage(Device& device, Image* image, const VkAllocationCallbacks* callbacks) {
+  note_destruction(device, image);
   destroy_object(device, callbacks, image);
 }
 
@@ -86,7 +88,7 @@ void api::GetImageMemoryRequirements(Device& device, Image* image, VkMemoryRequi
   *out = requirements.memoryRequirements;
 }
 
-VkResult api::BindImageMemory2(Device&, uint32_t count, const VkBindImageMemoryInfo* infos) {
+VkResult api::BindImageMemory2(Device& device, uint32_t count, const VkBindImageMemoryInfo* infos) {
   for (const VkBindImageMemoryInfo& info : std::span(infos, count)) {
     Image& image = *from_handle(info.image);
     const auto* shared = find_in_chain<VkBindImageMemorySwapchainInfoKHR>(info.pNext);
@@ -97,6 +99,7 @@ VkResult api::BindImageMemory2(Device&, uint32_t count, const VkBindImageMemoryI
       const VkImageAspectFlags aspect = plane != nullptr && image.is_disjoint() ? plane->planeAspect : 0;
       image.bind(from_handle(info.memory)->place(info.memoryOffset, image.layout().size_bytes(aspect)), aspect);
     }
+    if (!image.is_disjoint()) note_binding(device, &image, image.layout().address(), image.layout().size_bytes(), true);
   }
   return VK_SUCCESS;
 }

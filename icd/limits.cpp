@@ -152,7 +152,7 @@ void set_image_limits(Properties& properties) {
   properties.filterMinmaxSingleComponentFormats = properties.filterMinmaxImageComponentMapping = VK_TRUE;
 }
 
-void set_shader_limits(Properties& properties, const runtime::Target& target) {
+void set_shader_limits(Properties& properties, uint32_t subgroup_size) {
   VkPhysicalDeviceLimits& limits = properties.limits;
   limits.maxComputeSharedMemorySize = 1 << 16;
   limits.maxComputeWorkGroupInvocations = kMaxWorkgroupInvocations;
@@ -160,8 +160,8 @@ void set_shader_limits(Properties& properties, const runtime::Target& target) {
   std::ranges::fill(limits.maxComputeWorkGroupCount, 65535);
   limits.maxVertexOutputComponents = limits.maxFragmentInputComponents = 4 * ir::kMaxLocations;
 
-  properties.subgroupSize = properties.minSubgroupSize = properties.maxSubgroupSize = target.subgroup_size;
-  properties.maxComputeWorkgroupSubgroups = kMaxWorkgroupInvocations / target.subgroup_size;
+  properties.subgroupSize = properties.minSubgroupSize = properties.maxSubgroupSize = subgroup_size;
+  properties.maxComputeWorkgroupSubgroups = kMaxWorkgroupInvocations / subgroup_size;
   properties.subgroupSupportedStages = properties.requiredSubgroupSizeStages =
       VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_TASK_BIT_EXT |
       VK_SHADER_STAGE_MESH_BIT_EXT;
@@ -320,7 +320,7 @@ Properties device_properties(const runtime::Target& target, const Settings& sett
   set_memory_limits(properties, heap_bytes);
   set_descriptor_limits(properties);
   set_image_limits(properties);
-  set_shader_limits(properties, target);
+  set_shader_limits(properties, target.subgroup_size_under(settings));
   set_raster_limits(properties);
   set_acceleration_structure_limits(properties);
   set_ray_pipeline_limits(properties);

@@ -22,7 +22,7 @@ VkResult api::GetPipelineExecutablePropertiesKHR(Device& device, const VkPipelin
   const auto assign = [&](VkPipelineExecutablePropertiesKHR& out, const std::shared_ptr<runtime::Program>& program) {
     const StageKind& kind = *std::ranges::find(kStageKinds, program->info().stage, &StageKind::stage);
     out.stages = kind.flag;
-    out.subgroupSize = device.runtime().target().subgroup_size;
+    out.subgroupSize = device.runtime().shader_options().subgroup_size;
     copy_text(out.name, fmt::format("{} shader", kind.name));
     copy_text(out.description, "Shown under typical state; each draw or dispatch specialises it for its own");
   };

@@ -9,6 +9,7 @@
 #include "compiler/prepare.h"
 #include "icd/device.h"
 #include "icd/errors.h"
+#include "icd/inspection.h"
 #include "icd/pipeline_cache.h"
 #include "icd/pipeline_layout.h"
 #include "icd/shader_module.h"
@@ -52,7 +53,7 @@ std::shared_ptr<const ir::Shader> prepare(Device& device, const compiler::Shader
   // Constants are folded here, and must not depend on the mode that the application left the thread in.
   const StandardFloatMode float_mode;
   try {
-    return compiler::prepare_shader(source, layout.resources(), device.runtime().executor().options());
+    return compiler::prepare_shader(source, layout.resources(), device.runtime().shader_options());
   } catch (const Error& error) {
     fail("{}: {}", name, error.what());
   }
@@ -61,12 +62,13 @@ std::shared_ptr<const ir::Shader> prepare(Device& device, const compiler::Shader
 }  // namespace
 
 StageCompiler::StageCompiler(Device& device, PipelineCache* cache, const PipelineLayout* layout,
-                             VkPipelineCreateFlags flags, const VkPipelineCreationFeedbackCreateInfo* feedback)
+                             VkPipelineCreateFlags flags, const void* chain)
     : device_(device),
       cache_(cache),
       layout_(layout),
       may_compile_((flags & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT) == 0),
-      feedback_(feedback),
+      feedback_(find_in_chain<VkPipelineCreationFeedbackCreateInfo>(chain)),
+      chain_(chain),
       serial_(device.next_pipeline_serial()) {}
 
 Programs StageCompiler::compile(std::span<const VkPipelineShaderStageCreateInfo> stages,
@@ -107,10 +109,13 @@ StageCompiler::Compiled StageCompiler::find_or_prepare(const VkPipelineShaderSta
     module = &chained.emplace(*code);
   }
   if (module == nullptr) fail("{}: it has no module", name);
-  const compiler::ShaderSource source = {module->words(), kind.stage, stage.pName,
-                                         read_specialization(stage.pSpecializationInfo)};
+  compiler::ShaderSource source = {module->words(), kind.stage, stage.pName,
+                                   read_specialization(stage.pSpecializationInfo)};
   const Hash128 key = cache_key(source, *module, *layout_);
-  if (auto cached = cache_ != nullptr ? cache_->find(key) : nullptr) return {cached, true};
+  read_robustness(stage.pNext, chain_, source);
+  // Reports name the pipeline, so inspected pipelines share no program if they can help it.
+  const bool shares = cache_ != nullptr && !(may_compile_ && inspector_of(device_).is_active());
+  if (auto cached = shares ? cache_->find(key) : nullptr) return {cached, true};
   if (!may_compile_) throw VulkanError(VK_PIPELINE_COMPILE_REQUIRED);
   auto program = std::make_shared<runtime::Program>(device_.runtime(), prepare(device_, source, *layout_, name), name,
                                                     cache_ != nullptr ? cache_->code() : nullptr);

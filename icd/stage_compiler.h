@@ -24,8 +24,7 @@ class StageCompiler {
   /// `cache` may be null.
   template <typename CreateInfo>
   StageCompiler(Device& device, PipelineCache* cache, const CreateInfo& info)
-      : StageCompiler(device, cache, from_handle(info.layout), info.flags,
-                      find_in_chain<VkPipelineCreationFeedbackCreateInfo>(info.pNext)) {}
+      : StageCompiler(device, cache, from_handle(info.layout), info.flags, info.pNext) {}
 
   /// Without `parallel_for`, it works on this thread alone.
   Programs compile(std::span<const VkPipelineShaderStageCreateInfo> stages, const ParallelFor& parallel_for = {}) const;
@@ -37,7 +36,7 @@ class StageCompiler {
   };
 
   StageCompiler(Device& device, PipelineCache* cache, const PipelineLayout* layout, VkPipelineCreateFlags flags,
-                const VkPipelineCreationFeedbackCreateInfo* feedback);
+                const void* chain);
 
   Compiled find_or_prepare(const VkPipelineShaderStageCreateInfo& stage) const;
 
@@ -47,6 +46,7 @@ class StageCompiler {
   const PipelineLayout* layout_;
   bool may_compile_;
   const VkPipelineCreationFeedbackCreateInfo* feedback_;
+  const void* chain_;
   uint64_t serial_;
 };
 

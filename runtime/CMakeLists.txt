@@ -1,1 +1,5 @@
-tachylite_library(runtime FOLDERS . host image libresoc queue raster ray LINKS tachylite_host tachylite_libresoc_backend)
+find_package(nlohmann_json REQUIRED)
+
+tachylite_library(runtime FOLDERS . host image inspect libresoc queue raster ray
+                  LINKS tachylite_host tachylite_libresoc_backend)
+target_link_libraries(tachylite_runtime PRIVATE nlohmann_json::nlohmann_json)

@@ -8,13 +8,14 @@
 #include "compiler/kernel.h"
 #include "runtime/heap.h"
 #include "runtime/host/executor.h"
+#include "runtime/inspect/track.h"
 #include "runtime/libresoc/executor.h"
 
 namespace tachylite::runtime {
 namespace {
 
 constexpr Target kTargets[] = {
-    {"host", "Tachylite CPU", 8, make_host_executor},
+    {"host", "Tachylite CPU", 8, make_host_executor, true},
     {"libresoc", "Tachylite Libre-SOC (simulated)", 8, make_libresoc_executor},
 };
 
@@ -49,16 +50,22 @@ Device::Device(const Target& target, Settings settings)
       settings_(std::move(settings)),
       heap_(std::make_unique<Heap>()),
       threads_(settings_.threads),
-      executor_(target.make_executor(*this)) {}
+      inspector_(std::make_unique<inspect::Inspector>(*this)),
+      executor_(target.make_executor(*this)),
+      shader_options_(executor_->options()) {
+  shader_options_.catalog = inspector_->catalog();
+}
 
 Device::~Device() = default;
 
-std::unique_ptr<Kernel> Device::compile(std::unique_ptr<ir::Shader> kernel, std::string name,
+std::unique_ptr<Kernel> Device::compile(std::unique_ptr<ir::Shader> kernel, const std::string& name,
                                         std::shared_ptr<BlobStore> store) {
   const StandardFloatMode float_mode;
-  compiler::finish_kernel(*kernel, executor_->options());
-  if (settings_.debug.print_kernels) write_to_log(fmt::format("; kernel of {}\n{}\n", name, ir::print(*kernel)));
-  return executor_->compile(std::move(kernel), std::move(name), std::move(store));
+  return inspector_->compile(*kernel, name, [&] {
+    compiler::finish_kernel(*kernel, executor_->options());
+    if (settings_.debug.print_kernels) write_to_log(fmt::format("; kernel of {}\n{}\n", name, ir::print(*kernel)));
+    return executor_->compile(std::move(kernel), name, std::move(store));
+  });
 }
 
 Kernel& Device::builtin_kernel(std::string_view name, std::string_view key,
@@ -79,7 +86,12 @@ Kernel& Device::builtin_kernel(std::string_view name, std::string_view key,
 
 Engine::Engine(Device& device) : device_(device) {
   for (uint32_t slot = 0; slot < device.threads().thread_count(); ++slot) workers_.emplace_back(device, slot);
+  if (device.inspector().is_active()) track_ = std::make_unique<inspect::Track>(device.inspector(), workers_);
 }
+
+Engine::~Engine() = default;
+
+const inspect::Work* Engine::work() const { return track_ ? track_->work() : nullptr; }
 
 void Engine::parallel_for(uint32_t count, const std::function<void(uint32_t, Worker&)>& task) {
   device_.threads().parallel_for(count, [&](uint32_t index, uint32_t slot) { task(index, workers_[slot]); });

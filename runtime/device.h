@@ -19,12 +19,22 @@ namespace tachylite::runtime {
 
 class Heap;
 
+namespace inspect {
+class Inspector;
+class Track;
+}  // namespace inspect
+
 /// A kind of device: a row of the table that TACHYLITE_TARGET chooses from.
 struct Target {
   std::string_view name;
   std::string_view device_name;
   uint32_t subgroup_size;
   std::unique_ptr<Executor> (*make_executor)(Device& device);
+  bool has_any_subgroup_size = false;
+
+  uint32_t subgroup_size_under(const Settings& settings) const {
+    return has_any_subgroup_size && settings.subgroup_size != 0 ? settings.subgroup_size : subgroup_size;
+  }
 };
 
 std::span<const Target> all_targets();
@@ -67,9 +77,12 @@ class Device {
   Heap& heap() const { return *heap_; }
   ThreadPool& threads() { return threads_; }
   Executor& executor() const { return *executor_; }
+  inspect::Inspector& inspector() const { return *inspector_; }
+  /// For `compiler::prepare_shader`: the executor's options, and the inspector's catalog.
+  const compiler::CompilerOptions& shader_options() const { return shader_options_; }
 
   /// Lowers, optimises and compiles a shader whose stage and images have been lowered.
-  std::unique_ptr<Kernel> compile(std::unique_ptr<ir::Shader> kernel, std::string name,
+  std::unique_ptr<Kernel> compile(std::unique_ptr<ir::Shader> kernel, const std::string& name,
                                   std::shared_ptr<BlobStore> store = {});
 
   /// One of the driver's own kernels, such as a blit. `build` makes its IR the first time that this `name` is asked
@@ -87,7 +100,9 @@ class Device {
   std::atomic<uint32_t> cancelled_ = 0;
   std::unique_ptr<Heap> heap_;
   ThreadPool threads_;
+  std::unique_ptr<inspect::Inspector> inspector_;
   std::unique_ptr<Executor> executor_;
+  compiler::CompilerOptions shader_options_;
   KernelCache builtin_kernels_;
 };
 
@@ -95,9 +110,14 @@ class Device {
 class Engine {
  public:
   explicit Engine(Device& device);
+  ~Engine();
 
   Device& device() const { return device_; }
   uint32_t thread_count() const { return static_cast<uint32_t>(workers_.size()); }
+  /// Null unless the device is inspected.
+  inspect::Track* track() const { return track_.get(); }
+  /// The command that is running; null likewise.
+  const inspect::Work* work() const;
 
   /// As ThreadPool::parallel_for. A count of one runs on the calling thread and wakes no other.
   void parallel_for(uint32_t count, const std::function<void(uint32_t index, Worker& worker)>& task);
@@ -105,6 +125,7 @@ class Engine {
  private:
   Device& device_;
   std::vector<Worker> workers_;
+  std::unique_ptr<inspect::Track> track_;
 };
 
 }  // namespace tachylite::runtime

@@ -11,7 +11,9 @@ std::byte* Worker::memory(size_t size_bytes) {
 }
 
 Worker& Worker::nested() {
-  if (!nested_) nested_ = std::make_unique<Worker>(device_, slot_);
+  if (nested_) return *nested_;
+  nested_ = std::make_unique<Worker>(device_, slot_);
+  nested_->inspection = inspection;
   return *nested_;
 }
 

@@ -24,6 +24,11 @@ namespace tachylite::runtime {
 
 class Device;
 
+namespace inspect {
+struct ThreadState;
+struct Work;
+}  // namespace inspect
+
 /// A shader did something that the device cannot go on from. Under Vulkan that is a lost device.
 class DeviceFault : public Error {
  public:
@@ -43,6 +48,10 @@ class Worker {
   std::byte* memory(size_t size_bytes);
   /// The worker for kernels that a running kernel's unit calls start.
   Worker& nested();
+
+  /// Both are null unless the device is inspected. Whoever runs a command's kernels later than the command sets `work`.
+  std::shared_ptr<inspect::ThreadState> inspection;
+  const inspect::Work* work = nullptr;
 
  private:
   struct alignas(64) CacheLine {
@@ -64,6 +73,8 @@ class Kernel {
   virtual void expect(uint64_t invocation_count) = 0;
   /// Throws DeviceFault.
   virtual void run(const abi::KernelArguments& arguments, Worker& worker) = 0;
+  /// What a simulated device has counted of all its calls so far, for the profile.
+  virtual std::vector<compiler::Report::Statistic> counters() const { return {}; }
 };
 
 /// One target's way from IR to running code.

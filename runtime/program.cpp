@@ -9,6 +9,8 @@
 #include "compiler/kernel.h"
 #include "compiler/library/images.h"
 #include "compiler/library/typical_state.h"
+#include "runtime/inspect/inspector.h"
+#include "runtime/inspect/names.h"
 
 namespace tachylite::runtime {
 namespace {
@@ -41,6 +43,7 @@ Program::Program(Device& device, std::shared_ptr<const ir::Shader> shader, std::
       name_(std::move(name)),
       store_(std::move(store)),
       variants_(std::make_unique<Variants>()) {
+  if (info().catalog_entry != 0) device.inspector().names().set_shader_name(info().catalog_entry, name_);
   if (!device.settings().debug.generic_images) variants_->image_slots = library::image_slots(*shader_);
   if (variants_->image_slots.size() > kMaxImageSlots) variants_->image_slots.clear();
 }

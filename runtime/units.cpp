@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "runtime/image/image_unit.h"
+#include "runtime/inspect/inspector.h"
 #include "runtime/ray/traversal.h"
 
 namespace tachylite::runtime {
@@ -23,6 +24,7 @@ void call_unit(Worker& worker, abi::Unit unit, std::byte* exchange, uint64_t lan
     case abi::Unit::image: return call_image_unit(worker, exchange, lane_mask, lanes);
     case abi::Unit::traversal: return call_traversal_unit(worker, exchange, lane_mask, lanes);
     case abi::Unit::clock: return read_clock(exchange, lanes);
+    case abi::Unit::probe: return inspect::call_probe_unit(worker, exchange, lane_mask, lanes);
     default: fail("the device has no unit {}", static_cast<uint32_t>(unit));
   }
 }

@@ -23,6 +23,23 @@ struct CompileRequest {
   std::vector<std::string> print_after;
   std::vector<std::string> options;
   Emit emit = Emit::ir;
+  /// For a capture: where to keep its statistics, and those of an earlier run. Either may be empty.
+  std::string save;
+  std::string against;
+};
+
+/// What is empty or false is left to the environment.
+struct RunRequest {
+  std::vector<std::string> command;
+  std::string targets;
+  std::string subgroup_size;
+  bool check = false;
+  bool check_nan = false;
+  std::string report;
+  std::string time_limit;
+  std::string profile;
+  bool counts = false;
+  std::string follow;
 };
 
 struct SimulateRequest {
@@ -43,12 +60,18 @@ struct SimulateRequest {
 int simulate(const SimulateRequest& request);
 
 void compile(const CompileRequest& request);
+/// Its `file` is a folder that the capture layer has filled.
+void compile_capture(const CompileRequest& request);
+/// Gives the page's path, which is in the folder if `output` is empty.
+std::string write_report(const std::string& folder, const std::string& output);
 std::string list_passes();
 std::string describe_installation();
 
 /// The manifest of the driver that was built or installed with this program, if it is there.
 std::optional<std::string> find_manifest();
-/// Replaces this process with the program, on our driver alone. Returns only if it cannot, with a shell's status.
-int run_program(const std::vector<std::string>& command, const std::string& targets);
+/// Runs the program on our driver alone, and gives a shell's status. Without checks the program replaces this process.
+int run_program(const RunRequest& request);
+/// Replaces this process with the program, under the capture layer and on whichever driver it would have had.
+int capture_program(const std::vector<std::string>& command, const std::string& folder);
 
 }  // namespace tachylite::tools

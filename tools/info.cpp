@@ -21,7 +21,7 @@ std::string describe_installation() {
   for (const runtime::Target& target : runtime::all_targets()) {
     const bool is_used = std::ranges::count(settings.targets, target.name) != 0;
     text += fmt::format("{} {:<10} {}, subgroups of {}\n", is_used ? '*' : ' ', target.name, target.device_name,
-                        target.subgroup_size);
+                        target.subgroup_size_under(settings));
   }
   return text + "\n" + describe_settings();
 }

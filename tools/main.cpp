@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <filesystem>
 
 #include "base/error.h"
 #include "base/log.h"
@@ -29,8 +30,9 @@ void add_compile(CLI::App& app) {
                                                      {"stats", Emit::statistics}};
 
   const auto given = std::make_shared<Arguments>();
-  CLI::App& command = *app.add_subcommand("compile", "Compiles one shader, and shows what comes of it");
-  command.add_option("FILE", given->file, "SPIR-V, its assembly, GLSL or text IR; - is standard input");
+  CLI::App& command = *app.add_subcommand("compile", "Compiles one shader or a capture, and shows what comes of it");
+  command.add_option("FILE", given->file,
+                     "SPIR-V, its assembly, GLSL or text IR; - is standard input. Or a capture's folder");
   command.add_option("--target", given->target, "The device to compile for; `tachylite info` lists them");
   command.add_option("--emit", given->form, "What to write")->check(CLI::IsMember(kForms))->capture_default_str();
   command.add_option("-o,--output", given->output, "Where to write it, in place of standard output");
@@ -41,10 +43,20 @@ void add_compile(CLI::App& app) {
   add_list(command, "--option", given->options, "Changes the target's compiler options, as NAME or NAME=VALUE");
   command.add_option("--entry", given->entry_point, "The entry point, where there are several");
   command.add_option("--stage", given->stage, "The stage, where the file does not say or has several");
+  command.add_option("--save", given->save, "Keeps a capture's statistics")->type_name("FILE");
+  command.add_option("--against", given->against, "Shows how they differ from those that were kept")->type_name("FILE");
   command.add_flag("--list-passes", given->lists_passes, "Lists the passes");
-  command.callback([given, passes] {
+  command.callback([given, passes, &command] {
     if (given->lists_passes) return fmt::print("{}", list_passes());
     if (given->file.empty()) throw CLI::RequiredError("FILE");
+    const bool is_capture = std::filesystem::is_directory(given->file);
+    for (const std::string name :
+         {"--emit", "--passes", "--print-after", "--entry", "--stage", "--save", "--against"}) {
+      if (command.count(name) == 0 || is_capture == (name == "--save" || name == "--against")) continue;
+      throw CLI::ValidationError(name,
+                                 is_capture ? "it is for one shader, not a folder" : "it is for a capture's folder");
+    }
+    if (is_capture) return compile_capture(*given);
     std::erase_if(given->pass_names, [](const std::string& name) { return name == "none" || name.empty(); });
     if (passes->count() != 0) given->passes = given->pass_names;
     given->emit = kForms.at(given->form);
@@ -52,16 +64,52 @@ void add_compile(CLI::App& app) {
   });
 }
 
+void require_program(const CLI::App& command, const std::vector<std::string>& program) {
+  if (program.empty()) throw CLI::RequiredError("-- PROGRAM");
+  if (command.remaining_size() != 0) throw CLI::ExtrasError(command.remaining());
+}
+
 void add_run(CLI::App& app, const std::vector<std::string>& program) {
-  const auto targets = std::make_shared<std::string>();
+  const auto given = std::make_shared<RunRequest>(RunRequest{program});
   CLI::App& command =
       *app.add_subcommand("run", "Runs a Vulkan program on this driver alone: run -- PROGRAM ARGUMENT...");
-  command.add_option("--target", *targets, "The devices that the program sees, between commas");
+  command.add_option("--target", given->targets, "The devices that the program sees, between commas");
+  command.add_option("--subgroup-size", given->subgroup_size, "The host's: 4, 8, 16, 32 or 64")->type_name("N");
+  CLI::Option* check = command.add_flag("--check", given->check, "Reports faults in shaders, and then exits with 3");
+  command.add_flag("--nan", given->check_nan, "Also reports a NaN or infinity that reaches an output")->needs(check);
+  command.add_option("--report", given->report, "Also writes the reports as JSON")->type_name("FILE")->needs(check);
+  command.add_option("--time-limit", given->time_limit, "For one workgroup or batch, or `off`")->type_name("SECONDS");
+  CLI::Option* profile =
+      command.add_option("--profile", given->profile, "Writes a trace and a profile there")->type_name("DIR");
+  command.add_flag("--counts", given->counts, "Adds counts by line and heat maps, which slows shaders")->needs(profile);
+  command.add_option("--follow", given->follow,
+                     "Prints the values of pixel:X,Y, invocation:X,Y,Z, vertex:INDEX,INSTANCE or launch:X,Y,Z");
   command.allow_extras();
-  command.callback([targets, program, &command] {
-    if (program.empty()) throw CLI::RequiredError("-- PROGRAM");
-    if (command.remaining_size() != 0) throw CLI::ExtrasError(command.remaining());
-    throw CLI::RuntimeError(run_program(program, *targets));
+  command.callback([given, &command] {
+    require_program(command, given->command);
+    throw CLI::RuntimeError(run_program(*given));
+  });
+}
+
+void add_capture(CLI::App& app, const std::vector<std::string>& program) {
+  const auto folder = std::make_shared<std::string>();
+  CLI::App& command =
+      *app.add_subcommand("capture", "Saves a program's pipelines, on any driver: capture DIR -- PROGRAM ARGUMENT...");
+  command.add_option("DIR", *folder, "Where to save them, for `compile DIR`")->required();
+  command.callback([folder, program, &command] {
+    require_program(command, program);
+    throw CLI::RuntimeError(capture_program(program, *folder));
+  });
+}
+
+void add_report(CLI::App& app) {
+  const auto paths = std::make_shared<std::pair<std::string, std::string>>();
+  CLI::App& command = *app.add_subcommand("report", "Makes one HTML page of a profile");
+  command.add_option("DIR", paths->first, "The folder that `run --profile` wrote")->required();
+  command.add_option("-o,--output", paths->second, "Where to write it, in place of DIR/report.html");
+  command.callback([paths] {
+    const std::string page = write_report(paths->first, paths->second);
+    if (page != "-") fmt::print("{}\n", page);
   });
 }
 
@@ -90,15 +138,18 @@ void add_sim(CLI::App& app) {
 int run(int argc, char** argv) {
   // CLI11 reads lists in brackets, so it is not shown a program's own arguments.
   char** const end = argv + argc;
-  char** const mark =
-      argc > 1 && std::string_view(argv[1]) == "run" ? std::find(argv, end, std::string_view("--")) : end;
+  const std::string_view verb = argc > 1 ? argv[1] : "";
+  char** const mark = verb == "run" || verb == "capture" ? std::find(argv, end, std::string_view("--")) : end;
+  const std::vector<std::string> program(mark != end ? mark + 1 : end, end);
 
   CLI::App app("Tachylite, a Vulkan driver for a GPU made of software", "tachylite");
   app.set_version_flag("--version", "tachylite " TACHYLITE_VERSION);
   app.require_subcommand(0, 1);
   add_compile(app);
   add_sim(app);
-  add_run(app, std::vector<std::string>(mark != end ? mark + 1 : end, end));
+  add_run(app, program);
+  add_report(app);
+  add_capture(app, program);
   app.add_subcommand("info", "Shows the driver, its targets, the CPU and the settings")->callback([] {
     fmt::print("{}", describe_installation());
   });

@@ -77,6 +77,9 @@ class Printer {
     return std::move(text_);
   }
 
+  /// Where each instruction starts in the text, and its SPIR-V word.
+  const std::vector<std::pair<size_t, uint32_t>>& origins() const { return origins_; }
+
  private:
   void print_info(ShaderInfo info) {
     const ShaderInfo defaults;
@@ -157,6 +160,7 @@ class Printer {
   void print_region(const Region& region, size_t depth) {
     const std::string indent(depth * 2, ' ');
     for (const Instruction& instruction : region) {
+      origins_.emplace_back(text_.size(), instruction.location.word);
       text_ += indent + spell_head(instruction) + (instruction.regions().empty() ? "\n" : " {\n");
       if (&instruction == marked_) text_ += fmt::format("{}; ^^^ {}\n", indent, note_);
       for (const Region* inner : instruction.regions()) {
@@ -172,6 +176,7 @@ class Printer {
   Namer values_;
   Namer labels_;
   std::string text_;
+  std::vector<std::pair<size_t, uint32_t>> origins_;
 };
 
 }  // namespace
@@ -201,6 +206,16 @@ std::string to_string(const DataType& type) {
 
 std::string print(const Shader& shader, const Instruction* marked, std::string_view note) {
   return Printer(marked, note).print(shader);
+}
+
+std::string print(const Shader& shader, std::vector<uint32_t>& words) {
+  Printer printer(nullptr, {});
+  std::string text = printer.print(shader);
+  auto origin = printer.origins().begin();
+  for (size_t start = 0; start < text.size(); start = text.find('\n', start) + 1) {
+    words.push_back(origin != printer.origins().end() && origin->first == start ? (origin++)->second : 0);
+  }
+  return text;
 }
 
 }  // namespace tachylite::ir

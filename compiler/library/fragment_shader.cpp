@@ -48,7 +48,8 @@ void FragmentShader::survey() {
     const std::optional<ir::MemoryAccess> access = ir::memory_access(instruction);
     has_loops_ |= instruction.op() == Op::loop;
     has_physical_addresses_ |= access && access->space == ir::Space::physical;
-    if (instruction.has(ir::Property::CrossLane) && instruction.op() != Op::load_interpolated) {
+    if (instruction.has(ir::Property::CrossLane) && instruction.op() != Op::load_interpolated &&
+        instruction.op() != Op::probe) {
       has_cross_lane_operations_ = true;
       has_subgroup_operations_ |= !takes_derivatives(instruction.op());
     }

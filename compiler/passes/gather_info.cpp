@@ -51,6 +51,8 @@ void gather(const ir::Instruction& instruction, ir::ShaderInfo& info) {
     case Op::atomic_physical:
     case Op::image_store:
     case Op::image_atomic: info.writes_memory = true; break;
+    // Padding must not reach a probe. A fragment's padding is helpers, which probes leave out themselves.
+    case Op::probe: info.writes_memory |= info.stage != ir::Stage::fragment; break;
     case Op::demote:
     case Op::terminate: info.discards = true; break;
     default: break;

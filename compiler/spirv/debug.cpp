@@ -1,4 +1,5 @@
-// Instructions with no effect on results. Source lines are kept; the rest are passed over.
+// Instructions with no effect on results. Source lines and printfs are kept; the rest are passed over.
+#include <spirv/unified1/NonSemanticDebugPrintf.h>
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
 
 #include "compiler/spirv/reader.h"
@@ -18,6 +19,13 @@ void set_line(Reader& r, Id file, uint64_t line) {
   r.b.location.line = static_cast<uint32_t>(line);
 }
 
+/// An instruction with no effect must not get a module refused, so what cannot be printed stands as zero.
+Value* printable_value(Reader& r, Id id) {
+  const Object& object = r.object(id);
+  const bool is_number = object.type->kind == Type::Kind::value || object.type->is_physical_pointer();
+  return is_number ? r.leaves(object).front() : r.b.u32(0);
+}
+
 bool read_extended(Reader& r, const Instruction& in) {
   const Instruction& import = r.module.definition(in[0]);
   if (import.opcode != spv::OpExtInstImport) fail("%{} is not an instruction set", in[0]);
@@ -27,6 +35,11 @@ bool read_extended(Reader& r, const Instruction& in) {
   if (set == "NonSemantic.Shader.DebugInfo.100") {
     if (in[1] == NonSemanticShaderDebugInfo100DebugLine) set_line(r, r.module.definition(in[2])[2], r.constant(in[3]));
     if (in[1] == NonSemanticShaderDebugInfo100DebugNoLine) r.b.location = {};
+  } else if (set == "NonSemantic.DebugPrintf" && in[1] == NonSemanticDebugPrintfDebugPrintf && r.graph != nullptr) {
+    // The instrumenter finds its format, by the instruction's position.
+    Values values;
+    for (const Id id : in.from(3)) values.push_back(printable_value(r, id));
+    r.b.instruction(Op::probe, std::move(values));
   } else if (!set.starts_with("NonSemantic.") && set != "OpenCL.DebugInfo.100" && set != "DebugInfo") {
     fail("the instruction set '{}' is not supported", set);
   }

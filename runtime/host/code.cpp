@@ -13,8 +13,9 @@ constexpr uint64_t kDiskCacheBytes = uint64_t{256} << 20;
 
 }  // namespace
 
-CodeSource::CodeSource(const Settings& settings)
-    : debug_(settings.debug),
+CodeSource::CodeSource(const Settings& settings, const inspect::Inspector& inspector)
+    : inspector_(inspector),
+      debug_(settings.debug),
       cpu_(debug_.baseline_cpu ? host::Cpu::baseline() : host::Cpu::host()),
       identity_(build_id() + cpu_.name),
       disk_(settings.cache_folder, kDiskCacheBytes) {
@@ -68,6 +69,7 @@ void Code::make(host::Effort effort) {
   const std::lock_guard lock(mutex_);
   if (is_final() || machine_codes_[static_cast<size_t>(effort)]) return;
   const StandardFloatMode float_mode;
+  const inspect::CompilationSpan span(source_.inspector(), "Machine code", name_);
   const auto start = std::chrono::steady_clock::now();
   const std::string object = host::generate_code(kernel_, source_.cpu(), host::CodeForm::object, effort);
   const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;

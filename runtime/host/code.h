@@ -11,14 +11,16 @@
 #include "base/settings.h"
 #include "compiler/backends/host/interpreter.h"
 #include "compiler/backends/host/machine_code.h"
+#include "runtime/inspect/inspector.h"
 
 namespace tachylite::runtime {
 
 /// Where a device's machine code comes from: LLVM for one CPU, or the disk.
 class CodeSource {
  public:
-  explicit CodeSource(const Settings& settings);
+  CodeSource(const Settings& settings, const inspect::Inspector& inspector);
 
+  const inspect::Inspector& inspector() const { return inspector_; }
   const host::Cpu& cpu() const { return cpu_; }
   const DebugSettings& debug() const { return debug_; }
   DiskCache& disk() { return disk_; }
@@ -26,6 +28,7 @@ class CodeSource {
   Hash128 key_of(const host::VectorKernel& kernel) const;
 
  private:
+  const inspect::Inspector& inspector_;
   const DebugSettings& debug_;
   const host::Cpu cpu_;
   std::string identity_;

@@ -49,7 +49,9 @@ uint32_t serve_unit(host::Call* call, uint32_t unit, uint64_t exchange, uint64_t
 class HostExecutor final : public Executor {
  public:
   explicit HostExecutor(Device& device)
-      : device_(device), options_{.subgroup_size = device.target().subgroup_size, .debug = device.settings().debug} {}
+      : device_(device),
+        options_{.subgroup_size = device.target().subgroup_size_under(device.settings()),
+                 .debug = device.settings().debug} {}
 
   const compiler::CompilerOptions& options() const override { return options_; }
   std::unique_ptr<Kernel> compile(std::unique_ptr<ir::Shader> kernel, std::string name,
@@ -74,7 +76,7 @@ class HostExecutor final : public Executor {
  private:
   Device& device_;
   const compiler::CompilerOptions options_;
-  CodeSource source_{device_.settings()};
+  CodeSource source_{device_.settings(), device_.inspector()};
   TaskThread background_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "runtime/inspect/track.h"
 #include "runtime/queue/command_stream.h"
 
 namespace tachylite::runtime {
@@ -13,7 +14,7 @@ void CommandProcessor::run(const CommandStream& stream, uint64_t null_set) {
   state_.graphics.bind_null_sets(null_set);
   state_.compute.bind_null_sets(null_set);
   state_.rays.bind_null_sets(null_set);
-  stream.run(*this);
+  engine_.track() != nullptr ? engine_.track()->follow([&] { stream.run(*this); }) : stream.run(*this);
   // Deferred draws must not outlive the objects that they point to.
   if (rendering_) fail("a command buffer ends inside a render pass");
   if (counters_ != kNoCounters) fail("a command buffer ends with a query that was not ended");
@@ -25,6 +26,7 @@ Renderer& CommandProcessor::renderer() {
 }
 
 void CommandProcessor::begin_rendering(const RenderTargets& targets) {
+  if (engine_.track() != nullptr) engine_.track()->begin_pass();
   renderer().begin(targets);
   rendering_ = true;
   view_count_ = std::max(std::popcount(targets.view_mask), 1);
@@ -51,6 +53,7 @@ void CommandProcessor::flush() {
 void CommandProcessor::end_rendering() {
   if (!rendering_) fail("a render pass was ended that had not begun");
   renderer_->end();
+  if (engine_.track() != nullptr) engine_.track()->end_pass();
   rendering_ = false;
   view_count_ = 1;
   publish_queries();

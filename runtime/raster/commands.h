@@ -107,6 +107,7 @@ struct Command {
   const Counters* counters = &kNoCounters;
   /// Null unless primitives are captured.
   Feedback* feedback = nullptr;
+  const inspect::Work* work = nullptr;
   IndexBuffer indices;
   Draw draw;
   /// How many instances one call of the vertex kernel takes.

@@ -15,6 +15,7 @@ void GeometryThread::reset(const TileGrid& grid) {
 void GeometryThread::process(const Piece& piece, const TileGrid& grid, Worker& worker) {
   const Command& command = *piece.command;
   if (command.clear != nullptr) return bin_clear(piece, grid, results_.bins, results_.memory);
+  worker.work = command.work;
   const PieceWork work{piece, command, grid, worker, columns_, results_};
   if (command.vertex_kernel == nullptr) {
     assembler_.forget();

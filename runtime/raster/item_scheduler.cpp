@@ -24,6 +24,21 @@ std::span<const abi::FragmentItem> ItemScheduler::schedule(abi::FragmentItem* it
   return {items, settled + rearrange(items + settled, count - settled)};
 }
 
+std::span<const abi::FragmentItem> ItemScheduler::pair_groups(std::span<const abi::FragmentItem> items) {
+  paired_.clear();
+  while (!items.empty()) {
+    const auto is_in_first = [&](const abi::FragmentItem& item) {
+      return std::ranges::count(items.first(kGroup), item.block, &abi::FragmentItem::block) != 0;
+    };
+    const bool pairs = items.size() > kGroup && std::ranges::none_of(items.subspan(kGroup, kGroup), is_in_first);
+    const size_t taken = pairs ? 2 * kGroup : kGroup;
+    paired_.insert(paired_.end(), items.data(), items.data() + taken);
+    paired_.insert(paired_.end(), 2 * kGroup - taken, kPadding);
+    items = items.subspan(taken);
+  }
+  return paired_;
+}
+
 uint32_t ItemScheduler::rearrange(abi::FragmentItem* items, uint32_t count) {
   given_.assign(items, items + count);
   if (places_.size() < count) places_.resize(count);

@@ -81,6 +81,7 @@ class Renderer::Pass {
     if (new_state || new_sets) command.fragment_kernel = find_fragment_kernel(resources);
     command.indices = buffers.indices;
     command.draw = draw;
+    command.work = engine_.work();
     last_ = command;
     add(command);
   }

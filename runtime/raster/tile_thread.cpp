@@ -4,6 +4,8 @@
 #include <bit>
 #include <numeric>
 
+#include "runtime/device.h"
+
 namespace tachylite::runtime::raster {
 namespace {
 
@@ -65,8 +67,11 @@ void TileThread::shade(Worker& worker) {
   const Command& command = *run_->command;
   const DrawSetup& setup = *command.setup;
   const ViewportLimits& limits = setup.limits[run_->viewport_index];
-  const std::span<const abi::FragmentItem> items =
-      scheduler_.schedule(scanner_.items().data(), scanner_.items().size());
+  std::span<const abi::FragmentItem> items = scheduler_.schedule(scanner_.items().data(), scanner_.items().size());
+  if (worker.device().shader_options().subgroup_size > abi::kItemsPerGroup * abi::kBlockPixels) {
+    items = scheduler_.pair_groups(items);
+  }
+  worker.work = command.work;
   const auto invocations = static_cast<uint32_t>(items.size() * abi::kBlockPixels);
 
   buffer_.use(setup.attachments_used, setup.attachments_written);

@@ -3,11 +3,14 @@
 #include "compiler/backends/host/vectorize.h"
 #include "compiler/ir/memory_access.h"
 #include "compiler/ir/rewrite.h"
+#include "hw/abi/raster_fragment.h"
 
 namespace tachylite::host {
 namespace {
 
 constexpr uint32_t kMaxBatchLanes = 64;
+/// Where the caller chooses the count: no more fragments than this are sure to be at different pixels.
+constexpr uint32_t kMaxOpenBatchLanes = abi::kItemsPerGroup * abi::kBlockPixels;
 
 // Interleaving multiplies the code, and with it compile time and the registers in use.
 constexpr uint32_t kMaxSizeForFour = 160;
@@ -21,7 +24,9 @@ constexpr uint32_t kAccessSize = 8;
 // enough ahead to find the next subgroup's when there is a loop or a long body in between. Interleaving also shares
 // each branch and barrier among more lanes.
 uint32_t choose_batch_subgroups(const ir::Shader& kernel, const compiler::CompilerOptions& options) {
-  if (options.debug.batch_subgroups != 0) return options.debug.batch_subgroups;
+  const uint32_t count = kernel.info.invocation_count;
+  const uint32_t most = std::max((count != 0 ? kMaxBatchLanes : kMaxOpenBatchLanes) / options.subgroup_size, 1U);
+  if (options.debug.batch_subgroups != 0) return std::min(options.debug.batch_subgroups, most);
   uint32_t size = 0;
   uint32_t access_size = 0;
   bool repeats = false;
@@ -36,9 +41,7 @@ uint32_t choose_batch_subgroups(const ir::Shader& kernel, const compiler::Compil
   size += access_size;
   uint32_t subgroups = size <= kMaxSizeForFour && repeats ? 4 : size <= kMaxSizeForTwo ? 2 : 1;
 
-  const uint32_t count = kernel.info.invocation_count;
-  const auto fits = [&](uint32_t lanes) { return lanes <= kMaxBatchLanes && count % lanes == 0; };
-  while (subgroups > 1 && !fits(subgroups * options.subgroup_size)) subgroups /= 2;
+  while (subgroups > most || (subgroups > 1 && count % (subgroups * options.subgroup_size) != 0)) subgroups /= 2;
   return subgroups;
 }
 

@@ -1,0 +1,339 @@
+// Buffers, device addresses, shared memory and barriers. Finding a race takes a probe at each access, so most of this
+// file is about knowing the accesses that cannot be in one.
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "base/error.h"
+#include "compiler/ir/memory_access.h"
+#include "compiler/ir/rewrite.h"
+#include "compiler/passes/address.h"
+#include "compiler/probes/prober.h"
+
+namespace tachylite::probes {
+namespace {
+
+using ir::Attribute;
+using ir::kU32;
+using ir::Op;
+using ir::Space;
+using ir::Storage;
+using ir::Value;
+using Action = ir::MemoryAccess::Action;
+
+constexpr size_t kMaxSharedVariables = 32;
+constexpr size_t kMaxWrittenBuffers = 8;
+
+/// The kinds of access that are made to some memory.
+class Uses {
+ public:
+  void add(Access access) { bits_ |= bit(access); }
+  void add(Uses other) { bits_ |= other.bits_; }
+  bool any_write() const { return (bits_ & (bit(Access::store) | kAtomicWrites)) != 0; }
+  bool may_race() const { return has(Access::store) || (has(Access::load) && (bits_ & kAtomicWrites) != 0); }
+
+ private:
+  static constexpr uint32_t bit(Access access) { return 1U << static_cast<unsigned>(access); }
+  static constexpr uint32_t kAtomicWrites =
+      1U << static_cast<unsigned>(Access::atomic_store) | 1U << static_cast<unsigned>(Access::atomic_update);
+  bool has(Access access) const { return (bits_ & bit(access)) != 0; }
+
+  uint32_t bits_ = 0;
+};
+
+bool is_barrier(const ir::Instruction& instruction, ir::Scope scope) {
+  return instruction.op() == Op::barrier && instruction.attributes.get<ir::Scope>(Attribute::scope) == scope;
+}
+
+/// Splits a shader into phases: two instructions are in the same one if no workgroup barrier need lie between them.
+class Phases {
+ public:
+  explicit Phases(const ir::Shader& shader) : phases_(shader.instruction_count()) {
+    walk(*shader.entry().body, fresh());
+  }
+
+  uint32_t of(const ir::Instruction& instruction) { return find(phases_[instruction.id()]); }
+
+ private:
+  uint32_t fresh() { return parents_.emplace_back(static_cast<uint32_t>(parents_.size())); }
+
+  uint32_t find(uint32_t phase) {
+    while (parents_[phase] != phase) phase = parents_[phase] = parents_[parents_[phase]];
+    return phase;
+  }
+
+  void walk(const ir::Region& region, uint32_t phase) {
+    for (const ir::Instruction& instruction : region) {
+      phases_[instruction.id()] = phase;
+      if (is_barrier(instruction, ir::Scope::workgroup)) phase = fresh();
+      if (instruction.op() == Op::continue_) parents_[find(phase)] = of(*instruction.target());
+      if (instruction.op() == Op::exit) parents_[find(phase)] = find(after_[instruction.target()]);
+      if (!instruction.has(ir::Property::Construct)) continue;
+      const uint32_t after = after_[&instruction] = fresh();
+      for (const ir::Region* inner : instruction.regions()) walk(*inner, phase);
+      phase = after;
+    }
+  }
+
+  std::vector<uint32_t> parents_;
+  std::vector<uint32_t> phases_;
+  std::map<const ir::Instruction*, uint32_t> after_;
+};
+
+/// Equal values have equal digests, and small integers that differ have different ones.
+Value* digest_of(ir::Builder& b, Value* value) {
+  Value* digest = b.u32(0);
+  if (value == nullptr) return digest;
+  for (Value* scalar : b.components(b.bitcast(value, value->type().as_uint()))) {
+    if (scalar->type().bits == 64) scalar = b.ixor(scalar, b.ushr(scalar, 32));
+    Value* word = b.u2u(scalar, kU32);
+    digest = b.iadd(b.imul(digest, 31), word);
+  }
+  return digest;
+}
+
+class MemoryChecker {
+ public:
+  explicit MemoryChecker(Prober& p) : p_(p), phases_(p.shader) {}
+
+  void run() {
+    survey();
+    list_shared_variables();
+    const bool has_history = has_workgroups(p_.shader.info.stage);
+    if (has_history) {
+      ir::Builder b = p_.at_start();
+      written_variables_ = &b.local(kU32, "written");
+      b.store(*written_variables_, b.u32(0));
+    }
+    for (const Found& found : accesses_) check(found);
+    if (!has_history) return;
+    for (ir::Instruction* barrier : barriers_) check_barrier(*barrier);
+    if (has_fences_) {
+      for (ir::Instruction* atomic : atomics_) {
+        ir::Builder b = ir::Builder::before(*atomic);
+        probe_history(b, {.kind = Kind::synchronization});
+      }
+    }
+    ir::Builder b = p_.at_start();
+    if (needs_start_) p_.probe(b, {.kind = Kind::workgroup_start});
+  }
+
+ private:
+  struct Found {
+    ir::Instruction* instruction;
+    ir::MemoryAccess operands;
+    Access access;
+    /// Its variable is null where that is not known.
+    const Origin* origin;
+    uint32_t phase;
+
+    ir::Type type() const { return operands.value != nullptr ? operands.value->type() : instruction->type(); }
+    /// Shared blocks with layouts of their own overlap, and have the same key.
+    int64_t shared_key() const {
+      return origin->variable != nullptr ? int64_t{origin->variable->attributes.get(Attribute::offset)} : kAnyVariable;
+    }
+  };
+  static constexpr int64_t kAnyVariable = -1;
+  static constexpr int64_t kAllVariables = -2;
+
+  Access access_of(const ir::Instruction& instruction, Action action) const {
+    const spv::Op opcode = p_.facts.at(instruction.location.word).opcode;
+    if (action == Action::load) return opcode == spv::OpAtomicLoad ? Access::atomic_load : Access::load;
+    if (opcode == spv::OpAtomicStore || opcode == spv::OpAtomicExchange) return Access::atomic_store;
+    return action == Action::store ? Access::store : Access::atomic_update;
+  }
+
+  void survey() {
+    ir::for_each_instruction(p_.shader, [&](ir::Instruction& instruction) {
+      const Op op = instruction.op();
+      if (op == Op::barrier || op == Op::memory_barrier) barriers_.push_back(&instruction);
+      has_fences_ |= op == Op::memory_barrier;
+      if (op == Op::image_atomic) atomics_.push_back(&instruction);
+      const std::optional<ir::MemoryAccess> operands = ir::memory_access(instruction);
+      if (!operands) return;
+      const uint32_t number = instruction.attributes.get(Attribute::index);
+      instruction.attributes.erase(Attribute::index);
+      // The driver's own accesses have no origin. Only those that clear shared memory matter.
+      if (number == 0 && operands->space != Space::shared) return;
+      const Found& found =
+          accesses_.emplace_back(Found{&instruction, *operands, access_of(instruction, operands->action),
+                                       number != 0 ? &p_.origins[number - 1] : &unknown_, phases_.of(instruction)});
+      if (is_atomic(found.access)) atomics_.push_back(&instruction);
+      if (operands->space == Space::shared) {
+        shared_uses_[{found.phase, found.shared_key()}].add(found.access);
+        shared_uses_[{found.phase, kAllVariables}].add(found.access);
+      } else {
+        buffer_uses_[found.origin->variable].add(found.access);
+        all_buffer_uses_.add(found.access);
+      }
+    });
+  }
+
+  void list_shared_variables() {
+    std::set<int64_t> starts;
+    for (const Found& found : accesses_) {
+      if (found.operands.space == Space::shared && found.shared_key() >= 0) starts.insert(found.shared_key());
+    }
+    Entry& entry = p_.entry;
+    entry.shared_bytes = p_.shader.info.shared_bytes;
+    for (const int64_t start : starts) {
+      if (!entry.shared_variables.empty()) entry.shared_variables.back().end = static_cast<uint32_t>(start);
+      if (entry.shared_variables.size() == kMaxSharedVariables) break;
+      entry.shared_variables.push_back({static_cast<uint32_t>(start), entry.shared_bytes});
+    }
+  }
+
+  Site site_for(const Found& found, Kind kind, bool may_race) {
+    Site site{.kind = kind,
+              .access = found.access,
+              .storage = found.origin->storage,
+              .extent = found.type().bytes(),
+              .subject = found.origin->subject,
+              .binding = found.origin->binding};
+    if (!may_race) return site;
+    // Inlining makes many copies of one instruction, which are all the same to the reader of a report.
+    const auto next = static_cast<uint16_t>(std::min<size_t>(p_.entry.tagged_sites.size(), kLastTag));
+    site.tag = tags_.try_emplace({found.instruction->location.word, found.access}, next).first->second;
+    needs_start_ = true;
+    return site;
+  }
+
+  static void refine(uint32_t& granule_log2, const Found& found) {
+    granule_log2 = std::min<uint32_t>(granule_log2, std::countr_zero(found.type().scalar_bytes()));
+  }
+
+  void probe_history(ir::Builder& b, Site site) {
+    needs_start_ = true;
+    p_.probe(b, std::move(site));
+  }
+
+  void check(const Found& found) {
+    ir::Builder b = ir::Builder::before(*found.instruction);
+    b.location = found.instruction->location;
+    if (found.operands.space == Space::shared) return check_shared(b, found);
+    if (found.operands.space == Space::buffer) return check_buffer(b, found);
+    if (found.operands.space != Space::physical) return;
+    const bool may_race = finds_buffer_races() && all_buffer_uses_.may_race();
+    if (may_race) refine(p_.entry.buffer_granule_log2, found);
+    p_.probe(b, site_for(found, Kind::physical_access, may_race), address_and_digest(b, found));
+  }
+
+  bool finds_buffer_races() const { return p_.shader.info.stage == ir::Stage::compute; }
+
+  static ir::Values address_and_digest(ir::Builder& b, const Found& found) {
+    return {b.iadd(found.operands.base, b.u2u(found.operands.offset, ir::kU64)), digest_of(b, found.operands.value)};
+  }
+
+  void check_buffer(ir::Builder& b, const Found& found) {
+    const auto& [space, action, base, offset, size, value, comparator] = found.operands;
+    Value* outside = b.ult(size, b.uadd_sat(offset, found.type().bytes()));
+    if (!p_.robustness.buffers) {
+      p_.probe_if(b, outside, site_for(found, Kind::buffer_bounds, false), {base, offset, size});
+    }
+    if (!finds_buffer_races() || found.origin->storage != Storage::storage_buffer || !all_buffer_uses_.any_write())
+      return;
+
+    // A variable that is only read may still be bound to the same memory as one that is written.
+    const Uses uses = buffer_uses_[found.origin->variable];
+    Value* may_race = b.boolean(uses.may_race() || buffer_uses_[nullptr].any_write());
+    if (!uses.any_write() && may_race->constant() == 0) {
+      Value* end = b.iadd(base, b.u2u(size, ir::kU64));
+      for (const WrittenBuffer& written : p_.written_buffers) {
+        Value* starts_before_end = b.ult(base, b.iadd(written.base, b.u2u(written.size, ir::kU64)));
+        may_race = b.ior(may_race, b.iand(starts_before_end, b.ult(written.base, end)));
+      }
+    }
+    if (may_race->constant() == 0) return;
+    refine(p_.entry.buffer_granule_log2, found);
+    b.if_then(may_race, [&] {
+      const ir::Values values = address_and_digest(b, found);
+      p_.probe_if(b, b.inot(outside), site_for(found, Kind::buffer_access, true), values);
+    });
+  }
+
+  void check_shared(ir::Builder& b, const Found& found) {
+    const int64_t key = found.shared_key();
+    Uses uses = shared_uses_[{found.phase, key == kAnyVariable ? kAllVariables : key}];
+    uses.add(shared_uses_[{found.phase, kAnyVariable}]);
+    const bool is_watched = uses.may_race() || found.access == Access::atomic_store;
+    refine(p_.entry.shared_granule_log2, found);
+    needs_start_ = true;
+
+    // What cannot race is probed only for as long as part of its variable is unwritten.
+    const std::vector<Entry::Range>& variables = p_.entry.shared_variables;
+    const auto variable = std::ranges::find(variables, key, &Entry::Range::begin);
+    Value* wanted = b.boolean(true);
+    if (!is_watched && variable != variables.end()) {
+      wanted = b.ieq(b.iand(b.load(*written_variables_), 1U << (variable - variables.begin())), 0);
+    }
+    const ir::Values values = {found.operands.offset, digest_of(b, found.operands.value)};
+    p_.probe_if(b, wanted, site_for(found, Kind::shared_access, is_watched), values);
+  }
+
+  void check_barrier(ir::Instruction& barrier) {
+    ir::Builder b = ir::Builder::before(barrier);
+    b.location = barrier.location;
+    if (barrier.attributes.get<ir::Scope>(Attribute::scope) == ir::Scope::subgroup) {
+      return probe_history(b, {.kind = Kind::subgroup_barrier});
+    }
+    if (barrier.op() != Op::barrier) return;
+    probe_history(b, {.kind = Kind::barrier_arrival});
+    b.move_to(*barrier.region(), barrier.next());
+    // All lanes get the same answer, and saying so makes the tests of it real branches.
+    Value* answer = p_.probe_for_answer(b, {.kind = Kind::barrier_departure});
+    b.store(*written_variables_, b.value(Op::read_first, kU32, {answer}));
+  }
+
+  Prober& p_;
+  Phases phases_;
+  const Origin unknown_{.storage = Storage::shared, .subject = "shared memory"};
+  std::vector<Found> accesses_;
+  std::vector<ir::Instruction*> barriers_;
+  std::vector<ir::Instruction*> atomics_;
+  bool has_fences_ = false;
+  bool needs_start_ = false;
+  std::map<std::pair<uint32_t, int64_t>, Uses> shared_uses_;
+  /// Device addresses are under null.
+  std::map<const ir::Variable*, Uses> buffer_uses_;
+  Uses all_buffer_uses_;
+  std::map<std::pair<uint32_t, Access>, uint16_t> tags_;
+  /// The last barrier's answer.
+  ir::Variable* written_variables_ = nullptr;
+};
+
+}  // namespace
+
+void note_origins(Prober& p) {
+  std::vector<ir::Variable*> written;
+  ir::for_each_instruction(p.shader, [&](ir::Instruction& access) {
+    if (access.op() != Op::load_deref && access.op() != Op::store_deref && access.op() != Op::atomic_deref) return;
+    const Storage storage = access.operand(0)->type().storage;
+    const bool is_buffer = storage == Storage::uniform_buffer || storage == Storage::storage_buffer;
+    if (!is_buffer && storage != Storage::physical && storage != Storage::shared) return;
+    const Path path = p.facts.path_of(access);
+    ir::Variable* variable = path.variable();
+    Origin origin{variable, storage, path.text};
+    if (is_buffer && variable != nullptr) {
+      origin.binding = fmt::format("set {}, binding {}", variable->attributes.get(Attribute::set),
+                                   variable->attributes.get(Attribute::binding));
+      const bool is_new = std::ranges::find(written, variable) == written.end();
+      if (access.op() != Op::load_deref && is_new && variable->type->element == nullptr) written.push_back(variable);
+    }
+    p.origins.push_back(std::move(origin));
+    access.attributes.set(Attribute::index, p.origins.size());
+  });
+
+  if (p.shader.info.stage != ir::Stage::compute) return;
+  ir::Builder b = p.at_start();
+  for (ir::Variable* variable : std::span(written).first(std::min(written.size(), kMaxWrittenBuffers))) {
+    const passes::BoundDescriptor bound = passes::find_descriptor(b, *b.deref_var(*variable), p.layout);
+    const passes::Address address = passes::buffer_address(b, bound, compiler::AddressFormat::bounded);
+    p.written_buffers.push_back({address.base, address.size});
+  }
+}
+
+void check_memory(Prober& p) { MemoryChecker(p).run(); }
+
+}  // namespace tachylite::probes

@@ -1,0 +1,196 @@
+// The faults that show only against what a workgroup or a dispatch did before: races, unwritten memory and barriers.
+#include <algorithm>
+
+#include "base/bits.h"
+#include "base/error.h"
+#include "runtime/inspect/checker.h"
+
+namespace tachylite::runtime::inspect {
+namespace {
+
+using probes::Access;
+
+/// A prime, so that every bit of a value counts.
+constexpr uint32_t kDigestModulus = 1021;
+/// No digest is this, so an atomic is never taken for a harmless repeat of a plain write.
+constexpr uint32_t kAtomicDigest = 1023;
+
+uint32_t digest_for(Access access, uint32_t value) {
+  return probes::is_atomic(access) ? kAtomicDigest : value % kDigestModulus;
+}
+
+}  // namespace
+
+void Checker::start_workgroup(const ProbeCall& call) {
+  // Subgroups start in order.
+  if (call.index(call.first_lane()) != 0) return;
+  end_workgroup();
+  shader_ = call.site.shader;
+  order_.start(*shader_, call.lanes);
+  shared_.assign(shader_->shared_bytes >> shader_->shared_granule_log2, {});
+  first_unwritten_.clear();
+  for (const auto& variable : shader_->shared_variables) {
+    first_unwritten_.push_back(variable.begin >> shader_->shared_granule_log2);
+  }
+  const auto [width, height, depth] = shader_->workgroup_size;
+  barriers_left_.assign(size_t{width} * height * depth, 0);
+  waiting_at_.assign(barriers_left_.size(), 0);
+  written_variables_ = most_barriers_left_ = 0;
+  has_diverged_ = false;
+}
+
+void Checker::end_workgroup() {
+  for (Suspicion& suspicion : std::exchange(suspicions_, {})) {
+    if (suspicion.count != 0) inspector_.findings().add(std::move(suspicion.finding)) += suspicion.count;
+  }
+  shader_ = nullptr;
+}
+
+void Checker::end_command() {
+  if (shader_ == nullptr) return;
+  end_workgroup();
+  pages_ = {};
+}
+
+void Checker::arrive(const ProbeCall& call) {
+  call.for_each_lane([&](uint32_t lane) { waiting_at_.at(call.index(lane)) = call.site_number; });
+}
+
+// The first to leave a barrier finds all the others waiting at it, unless some never came.
+void Checker::depart(const ProbeCall& call) {
+  const uint32_t first = call.index(call.first_lane());
+  if (barriers_left_.at(first) == most_barriers_left_ && !has_diverged_) {
+    ++most_barriers_left_;
+    const uint32_t barrier = waiting_at_[first];
+    const auto arrived = static_cast<size_t>(std::ranges::count(waiting_at_, barrier));
+    has_diverged_ = arrived != waiting_at_.size();
+    if (has_diverged_) {
+      order_.give_up();
+      report(call, 0, 1, [&] {
+        const auto absent = std::ranges::find_if(waiting_at_, [&](uint32_t site) { return site != barrier; });
+        Finding finding = make_finding(
+            call, call.first_lane(), "divergent-barrier",
+            fmt::format("only {} of the workgroup's {} invocations reach this barrier together; index {} does not",
+                        arrived, waiting_at_.size(), absent - waiting_at_.begin()));
+        finding.deeds[0].verb = "reached";
+        return finding;
+      });
+    }
+    order_.pass_barrier();
+    std::ranges::fill(waiting_at_, 0);
+    written_variables_ = has_diverged_ ? UINT32_MAX : written_variables();
+  }
+  call.for_each_lane([&](uint32_t lane) {
+    ++barriers_left_.at(call.index(lane));
+    call.word(probes::kSiteWord, lane) = written_variables_;
+  });
+}
+
+uint32_t Checker::written_variables() {
+  uint32_t written = 0;
+  for (size_t variable = 0; variable < first_unwritten_.size(); ++variable) {
+    const uint32_t end = shader_->shared_variables[variable].end >> shader_->shared_granule_log2;
+    uint32_t& cell = first_unwritten_[variable];
+    while (cell < end && shared_[cell].write) ++cell;
+    written |= uint32_t{cell >= end} << variable;
+  }
+  return written;
+}
+
+void Checker::access_shared(const ProbeCall& call) {
+  const probes::Site& site = call.site;
+  const uint32_t shift = shader_->shared_granule_log2;
+  const uint32_t count = site.extent >> shift;
+  const Record base(site.tag, order_.clock(), 0);
+  const bool needs_value = site.access != Access::store && site.access != Access::atomic_store;
+  call.for_each_lane([&](uint32_t lane) {
+    const uint64_t first = call.value(0, lane) >> shift;
+    // The check of its index has reported it.
+    if (first + count > shared_.size()) return;
+    const std::span<Cell> cells(&shared_[first], count);
+    // Compilers load a whole vector to use part of it, so any part that is written will do.
+    if (needs_value && std::ranges::none_of(cells, [](const Cell& cell) { return static_cast<bool>(cell.write); })) {
+      suspect_unwritten(call, lane);
+    }
+    if (site.tag == 0) return;
+    const Record now = base.by(call.index(lane), digest_for(site.access, call.value(1, lane)));
+    Record rival;
+    for (Cell& cell : cells) {
+      if (const Record found = order_.access(cell, now, site.access)) rival = found;
+    }
+    if (rival) report_race(call, lane, rival);
+  });
+}
+
+void Checker::suspect_unwritten(const ProbeCall& call, uint32_t lane) {
+  if (has_diverged_) return;
+  const auto known = std::ranges::find(suspicions_, &call.site, &Suspicion::site);
+  if (known != suspicions_.end()) {
+    known->count += known->count != 0 ? 1 : 0;
+    return;
+  }
+  const std::string message = fmt::format("'{}' is read before anything has written it, at byte {} of shared memory",
+                                          call.site.subject, call.value(0, lane));
+  suspicions_.push_back({&call.site, make_finding(call, lane, "uninitialised-shared", message), 1});
+}
+
+Cell* Checker::page_of(uint64_t number) {
+  // Buffers are often a power of two apart.
+  CachedPage& cached = pages_[(number * 0x9e3779b97f4a7c15) >> 58];
+  static_assert(std::tuple_size_v<decltype(pages_)> == 64);
+  if (cached.number != number) cached = {number, buffers_.page(number)};
+  return cached.cells;
+}
+
+void Checker::access_buffer(const ProbeCall& call, uint64_t lane_mask) {
+  if (order_.number == 0) {
+    const probes::Identity identity = call.identity(call.first_lane());
+    order_.number = buffers_.add_workgroup({identity[0], identity[1], identity[2]});
+    if (order_.number == 0) return;
+  }
+  const probes::Site& site = call.site;
+  const uint32_t shift = shader_->buffer_granule_log2;
+  const Record base(site.tag, order_.clock(), order_.number);
+  for (; lane_mask != 0; lane_mask &= lane_mask - 1) {
+    const uint32_t lane = std::countr_zero(lane_mask);
+    const Record now = base.by(call.index(lane), digest_for(site.access, call.value(2, lane)));
+    const uint64_t first = call.address(lane) >> shift;
+    Cell* page = nullptr;
+    Record rival;
+    for (uint64_t cell = first; cell < first + (site.extent >> shift); ++cell) {
+      if (page == nullptr || cell % BufferHistory::kPageCells == 0) page = page_of(cell / BufferHistory::kPageCells);
+      if (const Record found = order_.access(page[cell % BufferHistory::kPageCells], now, site.access)) rival = found;
+    }
+    if (rival) report_race(call, lane, rival);
+  }
+}
+
+void Checker::report_race(const ProbeCall& call, uint32_t lane, Record rival) {
+  const probes::Site& site = call.site;
+  const probes::Site& other = *shader_->tagged_sites[rival.tag()];
+  for (Suspicion& suspicion : suspicions_) {
+    if (suspicion.site->location.word == other.location.word) suspicion.count = 0;
+  }
+  report(call, rival.tag(), 1, [&] {
+    probes::Identity identity = call.identity(lane);
+    identity[3] = rival.index();
+    const bool is_shared = site.kind == probes::Kind::shared_access;
+    if (!is_shared) std::ranges::copy(buffers_.workgroup(rival.workgroup()), identity.begin());
+    const std::optional<Names::Resource> buffer =
+        is_shared ? std::nullopt : inspector_.names().find(call.address(lane), 1);
+    const std::string place =
+        is_shared ? fmt::format("byte {} of shared memory", call.value(0, lane))
+        : buffer  ? fmt::format("byte {} of {}", call.address(lane) - buffer->address, buffer->describe())
+                  : fmt::format("address {:#x}", call.address(lane));
+    const bool is_one_workgroup = is_shared || rival.workgroup() == order_.number;
+    Finding finding = make_finding(call, lane, is_shared ? "shared-race" : "buffer-race",
+                                   fmt::format("data race on '{}', at {}: {}", site.subject, place,
+                                               is_one_workgroup ? "no barrier lies between these two accesses"
+                                                                : "nothing orders the workgroups of a dispatch"));
+    finding.deeds.push_back({verb_of(other.access), &other, identity});
+    if (buffer) finding.resource = buffer->name;
+    return finding;
+  });
+}
+
+}  // namespace tachylite::runtime::inspect

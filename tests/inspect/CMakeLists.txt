@@ -1,0 +1,11 @@
+add_executable(inspect_guest guest.cpp)
+target_compile_options(inspect_guest PRIVATE -O0)
+target_link_libraries(inspect_guest PRIVATE tachylite_support)
+set_target_properties(inspect_guest PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+file(GLOB scripts CONFIGURE_DEPENDS *_test.py)
+foreach(script ${scripts})
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME inspect.${name} COMMAND Python3::Interpreter -B ${script})
+  set_tests_properties(inspect.${name} PROPERTIES TIMEOUT 300 ENVIRONMENT BUILD_FOLDER=${PROJECT_BINARY_DIR})
+endforeach()

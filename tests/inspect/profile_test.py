@@ -1,0 +1,120 @@
+"""The profiler's files, and its page as a browser shows it."""
+
+import json
+import shutil
+import subprocess
+import unittest
+from html.parser import HTMLParser
+
+from harness import InspectTest
+
+MARKUP = '<img src=x onerror="document.title=1"></script><!-- /*DATA*/ & "'
+
+
+class Page(HTMLParser):
+    """The tags of a document, and the text of its tables' cells, row by row."""
+
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.rows, self.text, self.inside = [], [], "", None
+        self.feed(text)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+        if tag == "tr":
+            self.rows.append([])
+        if tag == "td":
+            self.rows[-1].append("")
+        if tag in ("td", "script", "style"):
+            self.inside = tag
+
+    def handle_endtag(self, tag):
+        if tag == self.inside:
+            self.inside = None
+
+    def handle_data(self, data):
+        if self.inside == "td":
+            self.rows[-1][-1] += data
+        if self.inside in (None, "td"):
+            self.text += data
+
+    def row(self, text):
+        return next(row for row in self.rows if any(text in cell for cell in row))
+
+
+class ProfileTest(InspectTest):
+    def profile(self, *options, debug="-g"):
+        arguments = ["vertices=9", f"name={MARKUP}", *self.compile("branchy.frag", debug=debug)]
+        result = self.run_guest(["--profile", "out", *options], arguments)
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
+        self.assertEqual(result.stdout, self.run_guest([], arguments).stdout)
+        return json.loads((self.folder / "out/profile.json").read_text())
+
+    def open_page(self):
+        result = self.tachylite("report", "out")
+        self.assertEqual((result.returncode, result.stdout), (0, "out/report.html\n"), result.stderr)
+        if not shutil.which("chromium"):
+            self.skipTest("chromium is not installed")
+        # The resolver's rule keeps the browser itself off the network.
+        shown = subprocess.run(["chromium", "--headless", "--no-sandbox", "--disable-gpu",
+                                "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND",
+                                f"--user-data-dir={self.folder}/browser", "--dump-dom",
+                                (self.folder / "out/report.html").as_uri()],
+                               capture_output=True, text=True, timeout=200, check=True)
+        return Page(shown.stdout)
+
+    def test_the_trace_has_commands_shaders_and_compilations(self):
+        self.profile()
+        events = json.loads((self.folder / "out/trace.json").read_text())["traceEvents"]
+        spans = {event["name"]: event for event in events if event["ph"] == "X"}
+        self.assertEqual({span["cat"] for span in spans.values()}, {"command", "label", "shader", "compilation"})
+        self.assertIn("vkCreateGraphicsPipelines", spans)
+        fragment = next(span for name, span in spans.items() if name.startswith("fragment shader"))
+        rendering = spans["vkCmdBeginRendering"]
+        for outer, inner in [(spans[MARKUP], rendering), (rendering, spans["vkCmdDraw"]), (rendering, fragment)]:
+            self.assertLessEqual(outer["ts"], inner["ts"])
+            self.assertLessEqual(inner["ts"] + inner["dur"], outer["ts"] + outer["dur"] + 0.002)
+        named = {event["tid"] for event in events if event["name"] == "thread_name"}
+        self.assertEqual({event["tid"] for event in events if event["ph"] == "X"}, named)
+
+    def test_counts_and_heat_follow_from_the_scene_and_markup_stays_text(self):
+        [heat] = [command["heat"] for command in self.profile("--counts")["commands"] if command["heat"]]
+        self.assertEqual(heat["sums"]["overdraw"], [3] * 32 * 32)
+        self.assertGreater(heat["sums"]["cost"][32], 3 * heat["sums"]["cost"][33])
+
+        page = self.open_page()
+        self.assertEqual(page.row("// every pixel")[:2], ["3,072", "100%"])
+        # One column is two lanes of each block of eight.
+        self.assertEqual(page.row("// one column")[:2], [str(3 * 32 * 5), "25%"])
+        self.assertIn(f"frame > {MARKUP}", page.row("vkCmdDraw"))
+        self.assertEqual([page.tags.count(tag) for tag in ("img", "script", "canvas")], [0, 2, 2])
+        for text in ("Tachylite profile", "func @main", "retq"):
+            self.assertIn(text, page.text)
+        self.assertNotIn("unit=probe", page.text)
+
+    def test_without_source_or_counts_the_page_shows_spirv(self):
+        self.profile(debug="-g0")
+        page = self.open_page()
+        self.assertTrue(page.row("OpFOrdLessThan"))
+        self.assertIn("--counts", page.text)
+
+    def test_a_new_run_replaces_the_last_and_nothing_else(self):
+        self.profile()
+        (self.folder / "out/notes.json").write_text("mine")
+        self.run_guest(["--profile", "out"], ["abandon", *self.compile("followed.comp")])
+        self.assertEqual(sorted(path.name for path in (self.folder / "out").iterdir()),
+                         ["notes.json", "profile.json", "trace.json"])
+        self.assertNotIn("vkCmdDraw", (self.folder / "out/profile.json").read_text())
+
+    def test_a_bad_profile_is_named(self):
+        self.assertIn("holds no profile.json", self.tachylite("report", ".").stderr)
+        for text, message in [('{"format": "tachylite-profile", "version": 99}', "version 99"), ("{", "parse error"),
+                              ('{"format": "tachylite-profile", "version": 1}', "shaders")]:
+            (self.folder / "profile.json").write_text(text)
+            result = self.tachylite("report", ".")
+            self.assertEqual(result.returncode, 1)
+            self.assertRegex(result.stderr, f"profile.json: .*{message}")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,11 @@
+#version 460
+// kind: divergent-barrier
+#extension GL_GOOGLE_include_directive : require
+#include "../resources.glsl"
+layout(local_size_x = 64) in;
+void main() {
+  uint i = gl_GlobalInvocationID.x;
+  WRONG_OR(if (i < 16) return, );
+  barrier();  // fault
+  words[i] = i;
+}

@@ -1,0 +1,11 @@
+#version 460
+#extension GL_GOOGLE_include_directive : require
+#extension GL_EXT_ray_query : require
+#include "resources.glsl"
+#include "scene.glsl"
+layout(local_size_x = 8, local_size_y = 8) in;
+void main() {
+  rayQueryEXT query;
+  rayQueryInitializeEXT(query, scene, gl_RayFlagsNoOpaqueEXT, 0xff, ORIGIN(gl_GlobalInvocationID), 0, kForward, 9);
+  while (rayQueryProceedEXT(query)) rayQueryConfirmIntersectionEXT(query);
+}
