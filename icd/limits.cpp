@@ -163,8 +163,7 @@ void set_shader_limits(Properties& properties, uint32_t subgroup_size) {
   properties.subgroupSize = properties.minSubgroupSize = properties.maxSubgroupSize = subgroup_size;
   properties.maxComputeWorkgroupSubgroups = kMaxWorkgroupInvocations / subgroup_size;
   properties.subgroupSupportedStages = properties.requiredSubgroupSizeStages =
-      VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_TASK_BIT_EXT |
-      VK_SHADER_STAGE_MESH_BIT_EXT;
+      VK_SHADER_STAGE_COMPUTE_BIT | kGraphicsStages;
   properties.subgroupSupportedOperations = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
                                            VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
                                            VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT |

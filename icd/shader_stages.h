@@ -10,6 +10,9 @@
 
 namespace tachylite::icd {
 
+inline constexpr VkShaderStageFlags kGraphicsStages =
+    VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT;
+
 struct StageKind {
   VkShaderStageFlagBits flag;
   ir::Stage stage;

@@ -325,6 +325,7 @@ const ir::DataType* Types::as_interface(const Type& type) {
   if (type.kind != Kind::structure) return type.shape;
   if (const auto known = interfaces_.find(type.id); known != interfaces_.end()) return known->second;
   std::vector<ir::Member> members;
+  members.reserve(type.length);
   for (uint32_t index = 0; index < type.length; ++index) {
     members.push_back({as_interface(type.part(index)), interface_attributes(module_.decorations(type.id, index))});
   }

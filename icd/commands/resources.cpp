@@ -83,9 +83,7 @@ void api::CmdPushDescriptorSetWithTemplateKHR(CommandBuffer& commands, Descripto
 void api::CmdPushConstants(CommandBuffer& commands, PipelineLayout*, VkShaderStageFlags stages, uint32_t offset,
                            uint32_t size, const void* values) {
   const std::span<const std::byte> bytes(static_cast<const std::byte*>(values), size);
-  constexpr VkFlags kDrawStages =
-      VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT;
-  if ((stages & kDrawStages) != 0) commands.set(kInitialState.graphics.push_constants, offset, bytes);
+  if ((stages & kGraphicsStages) != 0) commands.set(kInitialState.graphics.push_constants, offset, bytes);
   if ((stages & VK_SHADER_STAGE_COMPUTE_BIT) != 0) commands.set(kInitialState.compute.push_constants, offset, bytes);
   if ((stages & kRayStages) != 0) commands.set(kInitialState.rays.push_constants, offset, bytes);
 }

@@ -29,7 +29,8 @@ float clamp_level(float level, TessSpacing spacing) {
 /// An edge's points, from 0 to kOne. The two short segments of a fractional level lie nearest the middle.
 class Division {
  public:
-  Division(float level, TessSpacing spacing) : segments_(static_cast<uint32_t>(std::ceil(level))) {
+  Division(float level, TessSpacing spacing, uint32_t least_segments = 1)
+      : segments_(std::max(static_cast<uint32_t>(std::ceil(level)), least_segments)) {
     if (spacing != TessSpacing::equal && (segments_ % 2 == 1) != (spacing == TessSpacing::fractional_odd)) ++segments_;
     const double step =
         kOne / static_cast<double>(spacing == TessSpacing::equal ? static_cast<float>(segments_) : level);
@@ -41,7 +42,7 @@ class Division {
       // However short a segment is, it keeps points apart, even once a triangle's ring has divided it by three.
       constexpr int32_t kShortest = 4;
       if (half > 1) at_[half - 1] = std::min(at_[half - 1], middle - kShortest);
-      at_[half] = std::max(middle, kShortest);
+      at_[half] = level > 1 ? std::max(middle, kShortest) : middle;
     }
     for (uint32_t i = 0; i <= half; ++i) at_[segments_ - i] = kOne - at_[i];
   }
@@ -94,8 +95,9 @@ class PatchBuilder {
   };
 
   Division divide(float level) const { return {level, modes_.spacing}; }
-  /// An inner level of one, in a patch that is divided at all, is taken as slightly more.
-  Division divide_inside(float level) const { return divide(level == 1 ? 1 + 0x1p-10f : level); }
+  /// An inner level of one, in a patch that is divided at all, is taken as infinitesimally more: with odd spacing the
+  /// inner points then lie on the edge.
+  Division divide_inside(float level) const { return {level, modes_.spacing, 2}; }
 
   uint16_t add_point(Point point) {
     patch_.u.push_back(static_cast<float>(point.u) / kOne);
@@ -176,8 +178,14 @@ class PatchBuilder {
       for (uint32_t x = 0; x < columns; ++x) {
         add_point({across[x + 1], up[y + 1]});
         if (x == 0 || y == 0) continue;
-        add_triangle(grid(x - 1, y - 1), grid(x, y - 1), grid(x, y));
-        add_triangle(grid(x - 1, y - 1), grid(x, y), grid(x - 1, y));
+        // Diagonals point towards the centre, so that the pattern is one of concentric rings.
+        if ((2 * x <= columns) == (2 * y <= rows)) {
+          add_triangle(grid(x - 1, y - 1), grid(x, y - 1), grid(x, y));
+          add_triangle(grid(x - 1, y - 1), grid(x, y), grid(x - 1, y));
+        } else {
+          add_triangle(grid(x - 1, y - 1), grid(x, y - 1), grid(x - 1, y));
+          add_triangle(grid(x, y - 1), grid(x, y), grid(x - 1, y));
+        }
       }
     }
     for (uint32_t side = 0; side < outer.size(); ++side) {

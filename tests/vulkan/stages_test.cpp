@@ -222,6 +222,7 @@ TEST_F(Stages, TasksLaunchMeshesWithOutputsForEachPrimitive) {
   const Image target = make_target();
   render({{&target}}, [&](Commands& commands) {
     commands.bind(pipeline);
+    commands.push(1U);
     vkCmdDrawMeshTasksEXT(commands, 1, 3, 1);
   });
   EXPECT_EQ(picture_of(target),
