@@ -201,9 +201,14 @@ const Op* run_move_to(State& state, const Op* op, Context& context) {
 }
 
 const Op* run_move_from_cr(State& state, const Op* op, Context& context) {
-  uint64_t fields = 0;
-  __builtin_memcpy(&fields, state.cr.data(), sizeof fields);
-  fields = __builtin_bswap64(fields);
+  // A comparison writes four fields at a time, and the host would stall on one load of two such stores.
+  const auto four = [&](unsigned first) {
+    uint32_t bytes = 0;
+    __builtin_memcpy(&bytes, &state.cr[first], sizeof bytes);
+    asm("" : "+r"(bytes));
+    return uint64_t{__builtin_bswap32(bytes)};
+  };
+  uint64_t fields = four(0) << 32 | four(4);
   fields = (fields | fields >> 4) & 0x00ff00ff00ff00ff;
   fields = (fields | fields >> 8) & 0x0000ffff0000ffff;
   state.gpr[op->d] = (fields | fields >> 16) & 0xffffffff;

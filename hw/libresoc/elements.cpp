@@ -197,8 +197,17 @@ class Loop {
     return {&(place.file == File::gpr ? state_.gpr : state_.fpr)[number], item * bits % 64};
   }
 
-  uint64_t read(const Place& place, unsigned item, unsigned bits) const {
+  static bool is_whole_register(const Place& place, unsigned item, unsigned bits) {
+    return bits == 64 && (place.file == File::gpr || place.file == File::fpr) && place.number + item < kRegisterCount;
+  }
+
+  TL_INLINE uint64_t read(const Place& place, unsigned item, unsigned bits) const {
     if (place.file == File::none) return 0;
+    if (!is_whole_register(place, item, bits) || place.number == 0) return read_any(place, item, bits);
+    return (place.file == File::gpr ? state_.gpr : state_.fpr)[place.number + item];
+  }
+
+  uint64_t read_any(const Place& place, unsigned item, unsigned bits) const {
     if (place.file == File::cr_field) return cr_field(place.number + item);
     if (place.file == File::cr_bit) return cr_field(place.number / 4 + item) >> shift_of_bit(place.number) & 1;
     const auto [holder, shift] = locate(place, item, bits);
@@ -208,9 +217,14 @@ class Loop {
     return bits == 32 ? widen(value) : widen_half(value);
   }
 
-  void write(uint64_t value) const {
+  TL_INLINE void write(uint64_t value) const {
     const Place& place = detail_.destination;
     const unsigned item = item_of(place, destination_);
+    if (!is_whole_register(place, item, destination_bits_)) return write_any(place, item, value);
+    (place.file == File::gpr ? state_.gpr : state_.fpr)[place.number + item] = value;
+  }
+
+  void write_any(const Place& place, unsigned item, uint64_t value) const {
     if (place.file == File::cr_field) {
       cr_field(place.number + item) = value;
       return;
@@ -273,14 +287,14 @@ class Loop {
     }
   }
 
-  Element inputs() const {
+  TL_INLINE Element inputs() const {
     const File file = detail_.destination.file;
     Element e{
         .i = detail_.immediates[0], .j = detail_.immediates[1], .k = detail_.immediates[2], .carry = state_.carry};
     // A CR field has no width of its own.
     e.width = file == File::gpr || file == File::fpr ? std::max(source_bits_, destination_bits_) : source_bits_;
     if (!is_enabled(source_)) return e;
-    const auto source = [&](const Place& place) {
+    const auto source = [&](const Place& place) __attribute__((always_inline)) {
       const uint64_t value = read(place, item_of(place, source_), source_bits_);
       const bool extends = prefix_.saturation == Saturation::is_signed && place.file == File::gpr;
       return extends ? zx(sx(value, source_bits_), e.width) : value;

@@ -5,7 +5,7 @@
 
 #include "hw/libresoc/decoded.h"
 
-// On x86 the quick handlers are made for AVX2. A CPU without it gets the same results from the general code.
+// On x86 the quick handlers are made for AVX2. A CPU without it gets the same results more slowly.
 #if defined(__x86_64__)
 #define TL_HANDLER [[gnu::target("avx2,fma,bmi,bmi2,lzcnt,popcnt")]]
 #else
@@ -14,13 +14,15 @@
 
 namespace tachylite::libresoc {
 
-inline bool host_runs_handlers() {
 #if defined(__x86_64__)
+inline constexpr bool kHasChunkHandlers = true;
+inline bool host_runs_handlers() {
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
-#else
-  return true;
-#endif
 }
+#else
+inline constexpr bool kHasChunkHandlers = false;
+inline bool host_runs_handlers() { return true; }
+#endif
 
 /// `Choice<Of<opcode>>::of(arguments...)`, for an opcode that is known only at run time.
 template <template <typename> typename Choice, typename... Arguments>
@@ -111,7 +113,8 @@ const Op* finish_in_order(State& state, const Op* op, Context& context, unsigned
 /// The same for any vector instruction, by the general code.
 const Op* finish_generally(State& state, const Op* op, Context& context, unsigned first);
 
-// Vector instructions, several elements at a time. Each gives null if it has nothing for the instruction.
+// These are in avx2/, and exist only with kHasChunkHandlers. Each gives null if it has nothing for the instruction.
+Handler permute_bits_handler();
 Handler chunk_handler(const Detail& detail);
 Handler packed_chunk_handler(const Detail& detail);
 Handler transfer_handler(const Detail& detail, Op& op);

@@ -49,8 +49,7 @@ struct Meaning {
 
 const Meaning& meaning_of(Opcode opcode);
 
-/// Significand bits. `known_single` is single, of operands that are known to be singles.
-enum class Precision { half, single, known_single, full };
+enum class Precision { half, single, full };
 
 /// Rounds in the current mode.
 double round_to_half(double value);
@@ -233,7 +232,7 @@ TL_INLINE double round_half_away(double x) {
 
 /// Rounds once. Power leaves a single-precision operation on anything but singles undefined.
 TL_INLINE double fused(double x, double y, double z, Precision p) {
-  if (p == Precision::known_single || (p == Precision::single && ((raw(x) | raw(y) | raw(z)) & kBeyondSingle) == 0)) {
+  if (p == Precision::single && ((raw(x) | raw(y) | raw(z)) & kBeyondSingle) == 0) {
     return __builtin_fmaf(static_cast<float>(x), static_cast<float>(y), static_cast<float>(z));
   }
   return round_to(p, __builtin_fma(x, y, z));
@@ -316,17 +315,15 @@ struct Of;
 #define TL_FLOAT_MEANING(kind, expression)                                     \
   static constexpr Kind kKind = Kind::kind;                                    \
   static constexpr uint8_t kSize = 0;                                          \
-  /* Right, but for which NaN it gives. */                                     \
-  TL_INLINE static uint64_t number(const Element& e, Precision p) {            \
+  TL_INLINE static uint64_t apply(Element& e) {                                \
     [[maybe_unused]] const double x = real(e.a), y = real(e.b), z = real(e.c); \
     [[maybe_unused]] const uint64_t b = e.b;                                   \
-    [[maybe_unused]] const unsigned w = e.width;                               \
-    return raw(round_to(p, expression));                                       \
-  }                                                                            \
-  TL_INLINE static uint64_t apply(Element& e) {                                \
-    const Precision p = precision_of(kKind, e.width);                          \
-    const uint64_t result = number(e, p);                                      \
-    return is_nan(result) ? nan_result(kShape, e, p) : result;                 \
+    const unsigned w = e.width;                                                \
+    const Precision p = precision_of(kKind, w);                                \
+    const double result = round_to(p, expression);                             \
+    if (std::isnan(result)) [[unlikely]]                                       \
+      return nan_result(kShape, e, p);                                         \
+    return raw(result);                                                        \
   }
 #define VALUE(expression) TL_MEANING(value, 0, expression)
 #define CARRY(expression) TL_MEANING(carry, 0, expression)

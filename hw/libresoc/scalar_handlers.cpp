@@ -71,6 +71,9 @@ Handler scalar_handler(const Detail& detail, Op& op) {
     if (*instruction.prefix != Prefix{}) return nullptr;
     op.longest = kMaxVectorLength;
   }
+  if constexpr (kHasChunkHandlers) {
+    if (instruction.opcode == Opcode::bpermd && !instruction.prefix) return permute_bits_handler();
+  }
   return choose<Scalar>(instruction.opcode);
 }
 

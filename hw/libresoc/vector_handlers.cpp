@@ -4,6 +4,21 @@
 namespace tachylite::libresoc {
 namespace {
 
+/// The elements of a GPR or FPR operand. One that is absent reads as zero.
+template <typename T>
+class Run {
+ public:
+  Run(State& state, const Place& place, unsigned number)
+      : bytes_(place.file != File::none ? bytes_of(state, place.file, number)
+                                        : bytes_of(state, File::gpr, kZeroRegister)),
+        step_(place.is_vector ? sizeof(T) : 0) {}
+  uint8_t* at(size_t n) const { return bytes_ + n * step_; }
+
+ private:
+  uint8_t* bytes_;
+  size_t step_;
+};
+
 template <typename T>
 const Op* run_in_order(State& state, const Op* op, Context& context) {
   if (needs_general_code(op, context)) return run_generally(state, op, context);
@@ -94,9 +109,11 @@ Handler arithmetic_handler(const Detail& detail, bool is_apart) {
     const bool is_iota = detail.immediates[0] == 5 || detail.immediates[0] == 6;
     return is_iota && width == Width::w64 && detail.destination.is_vector ? run_iota : nullptr;
   }
-  if (is_apart && detail.destination.is_vector && host_runs_handlers() && width <= Width::w32) {
-    if (const Handler handler = width == Width::w64 ? chunk_handler(detail) : packed_chunk_handler(detail))
-      return handler;
+  if constexpr (kHasChunkHandlers) {
+    if (is_apart && detail.destination.is_vector && width <= Width::w32 && host_runs_handlers()) {
+      if (const Handler handler = width == Width::w64 ? chunk_handler(detail) : packed_chunk_handler(detail))
+        return handler;
+    }
   }
   const bool has_float = detail.destination.file == File::fpr || detail.sources[0].file == File::fpr;
   return has_float && width != Width::w64 ? nullptr : TL_FOR_WIDTH(run_in_order, width);
@@ -108,11 +125,23 @@ template <typename T>
 const Op* finish_in_order(State& state, const Op* op, Context& context, unsigned first) {
   const Detail& detail = context.program.detail(op);
   const auto apply = detail.meaning->apply;
-  const Place destination = detail.destination;
-  const std::array<Place, 3> sources = detail.sources;
+  const Place& destination = detail.destination;
+  const std::array<Place, 3>& sources = detail.sources;
   Element e = immediates_of(op, sizeof(T) * 8);
   e.carry = state.carry;
-  for (uint64_t mask = mask_of(state, op, context) >> first << first; mask != 0; mask &= mask - 1) {
+  uint64_t mask = mask_of(state, op, context) >> first << first;
+  if (!is_cr(destination.file) && std::ranges::none_of(sources, is_cr, &Place::file)) {
+    const Run<T> a(state, sources[0], op->s[0]), b(state, sources[1], op->s[1]), c(state, sources[2], op->s[2]);
+    const Run<T> result(state, destination, op->d);
+    for (; mask != 0; mask &= mask - 1) {
+      const unsigned n = std::countr_zero(mask);
+      e.a = load<T>(a.at(n));
+      e.b = load<T>(b.at(n));
+      e.c = load<T>(c.at(n));
+      store(result.at(n), static_cast<T>(apply(e)));
+    }
+  }
+  for (; mask != 0; mask &= mask - 1) {
     const unsigned n = std::countr_zero(mask);
     const auto source = [&](unsigned index) {
       return read_element<T>(state, sources[index].file, op->s[index], sources[index].is_vector ? n : 0);
@@ -164,7 +193,10 @@ Handler vector_handler(Detail& detail, Op& op) {
   // Operands that lie less than a chunk apart probably overlap on purpose.
   const bool goes_apart = is_memory || prefix.zero_destination || (detail.destination.is_vector && limits.apart >= 4);
   op.longest = goes_apart ? std::min(limits.inside, limits.apart) : limits.inside;
-  if (is_memory) return host_runs_handlers() ? transfer_handler(detail, op) : nullptr;
+  if constexpr (kHasChunkHandlers) {
+    if (is_memory && host_runs_handlers()) return transfer_handler(detail, op);
+  }
+  if (is_memory) return nullptr;
 
   detail.inner = arithmetic_handler(detail, goes_apart);
   if (detail.inner == nullptr || !prefix.zero_destination) return detail.inner;

@@ -1,5 +1,5 @@
 // Vector arithmetic on 32-bit elements, two to a register.
-#include "hw/libresoc/chunks.h"
+#include "hw/libresoc/avx2/chunks.h"
 
 namespace tachylite::libresoc {
 namespace {
