@@ -124,7 +124,8 @@ def capabilities_header(registry: Registry) -> Lines:
                    for structure in extending(registry, kind) for member in structure.members}
         yield f"struct {kind} : VkPhysicalDevice{kind} {{"
         yield from (f"  {declaration};" for declaration in members.values())
-        yield f"}};\n/// Leaves a structure that it does not know alone.\nvoid fill(const {kind}&, VkBaseOutStructure&);"
+        yield "};\n/// Leaves a structure that it does not know alone."
+        yield f"void fill(const {kind}&, VkBaseOutStructure&);"
     yield "/// The name of a feature that is asked for and not supported, or null."
     yield "const char* find_missing(const Features&, const VkPhysicalDeviceFeatures& wanted);"
     yield "const char* find_missing(const Features&, const VkBaseInStructure& wanted);\n}"
