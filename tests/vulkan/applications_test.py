@@ -118,7 +118,9 @@ class Applications(unittest.TestCase):
         self.assertGreaterEqual(output.count("Validation: Success"), 25, output)
 
     def test_webgl2_in_chromium(self):
-        output = self.output_of("chromium", "--headless", "--no-sandbox", f"--user-data-dir={self.folder / 'profile'}",
+        # Chromium's sandbox refuses to run as root.
+        sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []
+        output = self.output_of("chromium", "--headless", *sandbox, f"--user-data-dir={self.folder / 'profile'}",
                                 "--disable-background-networking", "--disable-component-update",
                                 "--host-resolver-rules=MAP * ~NOTFOUND", "--enable-gpu", "--ignore-gpu-blocklist",
                                 "--use-angle=vulkan", "--disable-gpu-watchdog", "--dump-dom",
