@@ -145,6 +145,7 @@ void Instrumenter::after_inlining() {
   prober_->query_operations = find_query_operations(*prober_);
   // Counts come first, as they must not count the code of other probes.
   if (settings.profile_counts) add_counts(*prober_);
+  if (settings.profile_counts) count_traversal_steps(*prober_);
   add_printfs(*prober_);
   if (settings.follow != InspectSettings::Follow::nothing) add_following(*prober_);
   if (settings.check) check_indices(*prober_);

@@ -75,6 +75,7 @@ ir::Value* shown(ir::Builder& b, Site& site, ir::Value* value, bool is_signed = 
 // rays.cpp
 std::vector<QueryOperation> find_query_operations(const Prober& p);
 void check_rays(Prober& p);
+void count_traversal_steps(Prober& p);
 void follow_queries(Prober& p, ir::Value* is_followed);
 
 // observe.cpp

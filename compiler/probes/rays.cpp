@@ -140,7 +140,6 @@ void follow_hit(Prober& p, ir::Builder& b, const RayQuery& query, Hit hit, Value
 }  // namespace
 
 std::vector<QueryOperation> find_query_operations(const Prober& p) {
-  const ir::DataType* type = library::ray_query_type(p.shader.types());
   std::vector<QueryOperation> operations;
   ir::for_each_instruction(p.shader, [&](ir::Instruction& instruction) {
     const uint32_t word = instruction.location.word;
@@ -150,7 +149,9 @@ std::vector<QueryOperation> find_query_operations(const Prober& p) {
       if (open.first->region() == instruction.region() && !is_structure) open.last = &instruction;
       if (open.first->region()->encloses(*instruction.region())) return;
     }
-    if (instruction.op() != Op::deref_array || instruction.operand(0)->type().pointee != type) return;
+    if (instruction.op() != Op::deref_array ||
+        instruction.operand(0)->type().pointee->length != library::kRayQueryWords)
+      return;
     const spirv::Instruction& source = p.facts.at(word);
     if (std::string_view(source.name()).starts_with("OpRayQuery")) {
       operations.push_back({source.opcode, instruction.operand(0), &instruction, &instruction});
@@ -175,6 +176,19 @@ void check_rays(Prober& p) {
     Value* flags = b.deref_array(b.deref_var(*root->variable), uint32_t{abi::kRayFlags});
     b.store(flags, b.u32(kUninitialized));
   }
+}
+
+void count_traversal_steps(Prober& p) {
+  ir::rewrite(p.shader, [&](ir::Builder& b, const ir::Instruction& call) -> ir::Rewritten {
+    if (call.op() != Op::call_unit || call.attributes.get<abi::Unit>(ir::Attribute::unit) != abi::Unit::traversal)
+      return nullptr;
+    b.move_to(*call.region(), call.next());
+    Value* steps = library::Exchange(b).load(abi::kRaySteps);
+    // A probe takes the exchange memory, so it waits until the query has read its answer.
+    b.move_to(*call.region(), call.region()->last());
+    p.probe(b, {.kind = Kind::traversal_steps}, {steps});
+    return nullptr;
+  });
 }
 
 void follow_queries(Prober& p, Value* is_followed) {

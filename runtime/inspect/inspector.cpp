@@ -32,17 +32,14 @@ class TimedKernel final : public Kernel {
   void run(const abi::KernelArguments& arguments, Worker& worker) override {
     ThreadState* thread = worker.inspection.get();
     // What a unit runs is part of the kernel that called it.
-    if (thread == nullptr || thread->heartbeat.is_running()) return kernel_->run(arguments, worker);
-    const Heartbeat::Call call(thread->heartbeat, name_, thread->work());
+    if (thread == nullptr || thread->is_in_kernel) return kernel_->run(arguments, worker);
     const uint64_t start_ns = inspector_.profile() != nullptr ? now_ns() : 0;
-    try {
-      kernel_->run(arguments, worker);
-    } catch (const DeviceFault&) {
-      if (inspector_.watchdog() != nullptr) inspector_.watchdog()->explain_fault(thread->heartbeat);
-      throw;
-    }
-    if (start_ns != 0)
-      thread->timings.add_call(thread->work(), number_, arguments.invocation_count, start_ns, now_ns());
+    // After a fault the device runs nothing more, so the flag may stay.
+    thread->is_in_kernel = true;
+    within_time_limit(inspector_.watchdog(), *thread, name_, [&] { kernel_->run(arguments, worker); });
+    thread->is_in_kernel = false;
+    if (start_ns == 0) return;
+    thread->timings.add_call(thread->work(), number_, arguments.invocation_count, start_ns, now_ns());
   }
 
  private:
@@ -90,9 +87,16 @@ void Inspector::save(bool whatever_it_takes) const noexcept {
 }
 
 CompilationSpan::CompilationSpan(const Inspector& inspector, std::string_view step, std::string_view subject)
-    : profile_(inspector.profile()), step_(step), subject_(subject), start_ns_(profile_ != nullptr ? now_ns() : 0) {}
+    : profile_(inspector.profile()),
+      watchdog_(inspector.watchdog()),
+      step_(step),
+      subject_(subject),
+      start_ns_(profile_ != nullptr ? now_ns() : 0) {
+  if (watchdog_ != nullptr) ++watchdog_->compilations;
+}
 
 CompilationSpan::~CompilationSpan() {
+  if (watchdog_ != nullptr) --watchdog_->compilations;
   try {
     if (profile_ != nullptr) profile_->add_compilation(step_, subject_, start_ns_, now_ns());
   } catch (const std::exception& error) {

@@ -74,7 +74,8 @@ class Inspector {
   std::unique_ptr<Watchdog> watchdog_;
 };
 
-/// Puts its own lifetime in the trace, on the thread that it is made on, as time spent compiling.
+/// Puts its own lifetime in the trace, on the thread that it is made on, as time spent compiling. That time does not
+/// count against the time limit.
 class CompilationSpan {
  public:
   /// Both strings must outlive it.
@@ -85,6 +86,7 @@ class CompilationSpan {
 
  private:
   Profile* profile_;
+  Watchdog* watchdog_;
   std::string_view step_;
   std::string_view subject_;
   uint64_t start_ns_ = 0;

@@ -7,6 +7,10 @@ namespace {
 
 using probes::Kind;
 
+bool has_pixels(ir::Stage stage) {
+  return stage == ir::Stage::fragment || stage == ir::Stage::compute || ir::is_ray_stage(stage);
+}
+
 void count(const ProbeCall& call, ThreadState& thread) {
   Counts& counts = thread.counts;
   if (counts.visits.size() <= call.site_number) counts.visits.resize(call.site_number + 1);
@@ -15,7 +19,7 @@ void count(const ProbeCall& call, ThreadState& thread) {
 
   const probes::Entry& shader = *call.site.shader;
   const bool is_fragment = shader.stage == ir::Stage::fragment;
-  if (!is_fragment && shader.stage != ir::Stage::compute && !ir::is_ray_stage(shader.stage)) return;
+  if (!has_pixels(shader.stage)) return;
   call.for_each_lane([&](uint32_t lane) {
     const std::array<uint32_t, 3> id = global_id(shader, call.identity(lane));
     HeatPixel* pixel = counts.pixel(thread.work(), id[0], id[1]);
@@ -60,6 +64,11 @@ void show(const ProbeCall& call, ThreadState& thread, Inspector& inspector) {
 
 }  // namespace
 
+void count_traversal_steps(const Worker& worker, const std::array<uint32_t, 3>& id, uint32_t steps) {
+  ThreadState& thread = *worker.inspection;
+  if (HeatPixel* pixel = thread.counts.pixel(thread.work(), id[0], id[1])) (*pixel)[kBvhSteps] += steps;
+}
+
 void call_probe_unit(Worker& worker, std::byte* exchange, uint64_t lane_mask, uint32_t lanes) {
   Inspector& inspector = worker.device().inspector();
   // A printf needs no setting, and so may find no state.
@@ -71,6 +80,11 @@ void call_probe_unit(Worker& worker, std::byte* exchange, uint64_t lane_mask, ui
   const ProbeCall call{words, lane_mask, lanes, number, inspector.catalog()->site(number)};
   switch (call.site.kind) {
     case Kind::count: return count(call, thread);
+    case Kind::traversal_steps:
+      if (!has_pixels(call.site.shader->stage)) return;
+      return call.for_each_lane([&](uint32_t lane) {
+        count_traversal_steps(worker, global_id(*call.site.shader, call.identity(lane)), call.value(0, lane));
+      });
     case Kind::more_values:
     case Kind::print:
     case Kind::follow: return show(call, thread, inspector);

@@ -27,11 +27,28 @@ struct alignas(64) ThreadState {
   const std::shared_ptr<BufferHistory> buffers;
   Checker checker;
   Heartbeat heartbeat;
+  bool is_in_kernel = false;
   Timings timings;
   Counts counts;
   /// By lane: what `more_values` probes have brought.
   std::vector<std::vector<uint32_t>> early_values;
 };
+
+/// Runs work that must end within the time limit, if there is one. What it runs in turn is part of it.
+template <typename Run>
+void within_time_limit(Watchdog* watchdog, ThreadState& thread, const KernelName& name, Run run) {
+  if (watchdog == nullptr || thread.heartbeat.is_running()) return run();
+  const Heartbeat::Call call(thread.heartbeat, name, thread.work());
+  try {
+    run();
+  } catch (const DeviceFault&) {
+    watchdog->explain_fault(thread.heartbeat);
+    throw;
+  }
+}
+
+/// Adds to the heat map, at a pixel or an invocation's id. Only while the profile counts.
+void count_traversal_steps(const Worker& worker, const std::array<uint32_t, 3>& id, uint32_t steps);
 
 /// A debug label, from its opening to its closing or the end of the command buffer.
 struct LabelSpan {

@@ -44,6 +44,7 @@ void Watchdog::forget(Heartbeat& heartbeat) {
 }
 
 void Watchdog::look() {
+  if (compilations != 0) return;
   for (Heartbeat* heartbeat : watched_) {
     const uint64_t beats = heartbeat->beats_;
     const bool is_stuck = beats % 2 != 0 && std::exchange(heartbeat->beats_seen_, beats) == beats;

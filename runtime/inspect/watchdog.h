@@ -15,7 +15,7 @@ namespace tachylite::runtime::inspect {
 /// How a thread shows that it is getting on.
 class Heartbeat {
  public:
-  /// Lasts for one call of a kernel.
+  /// Lasts for one call of a kernel, or one wave of rays.
   class Call {
    public:
     Call(Heartbeat& heartbeat, const KernelName& kernel, const Work* work) : heartbeat_(heartbeat) {
@@ -53,6 +53,9 @@ class Watchdog {
  public:
   Watchdog(Device& device, Inspector& inspector);
   ~Watchdog();
+
+  /// Those in progress. Any thread may be waiting for one.
+  std::atomic<uint32_t> compilations = 0;
 
   void watch(Heartbeat& heartbeat);
   void forget(Heartbeat& heartbeat);

@@ -69,6 +69,18 @@ class Timing {
   Timing(const Timing&) = delete;
   Timing& operator=(const Timing&) = delete;
 
+  /// Of all kernels with this name: the totals, and then the element operations of each pipe.
+  std::vector<compiler::Report::Statistic> counters(const std::string& name) const {
+    const libresoc::Counters counted = model_.by_name()[name];
+    std::vector<compiler::Report::Statistic> list;
+    list.reserve(libresoc::kCounters.size() + counted.by_pipe.size());
+    for (const auto& [title, member] : libresoc::kCounters) list.push_back({title, {}, counted.*member});
+    for (size_t pipe = 0; pipe < counted.by_pipe.size(); ++pipe) {
+      list.push_back({libresoc::name_of(static_cast<libresoc::Pipe>(pipe)), {}, counted.by_pipe[pipe]});
+    }
+    return list;
+  }
+
  private:
   libresoc::TimingModel model_;
   const std::string report_path_;
@@ -116,6 +128,10 @@ class LibresocKernel final : public Kernel {
         name_(std::move(name)) {}
 
   void expect(uint64_t /*invocation_count*/) override {}
+
+  std::vector<compiler::Report::Statistic> counters() const override {
+    return executor_.timing() ? executor_.timing()->counters(name_) : Kernel::counters();
+  }
 
   void run(const abi::KernelArguments& arguments, Worker& worker) override {
     std::byte* const memory = worker.memory(memory_bytes_);

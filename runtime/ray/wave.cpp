@@ -7,6 +7,7 @@
 #include "base/bits.h"
 #include "compiler/ir/names.h"
 #include "runtime/heap.h"
+#include "runtime/inspect/track.h"
 #include "runtime/program.h"
 
 namespace tachylite::runtime {
@@ -57,6 +58,14 @@ Wave::Wave(LaunchInProgress& progress, Worker& worker)
 void Wave::run(const Tile& tile) {
   arena_.reset();
   generate(tile);
+  inspect::Watchdog* watchdog = worker_.device().inspector().watchdog();
+  if (watchdog == nullptr || ready_[kGenerating].empty()) return serve_all();
+  // A shader that traces rays for ever returns from every call of its kernels.
+  const inspect::KernelName name{{}, shaders_[ready_[kGenerating].front().shader].program->info().catalog_entry};
+  inspect::within_time_limit(watchdog, *worker_.inspection, name, [&] { serve_all(); });
+}
+
+void Wave::serve_all() {
   while (worker_.device().cancelled() == 0) {
     if (!ready_[kInTraversal].empty()) {
       serve(kInTraversal);

@@ -78,6 +78,7 @@ class Wave {
   void call(uint32_t shader, const Record& record, Frame caller, Frame parent);
   void resume(Frame frame);
   void enqueue(Frame frame, const RayPipeline::Shader& shader, uint32_t part);
+  void serve_all();
   void serve(Rank rank);
   void run_part(Part part);
   /// Gives the frame that now goes on, or none.

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/bits.h"
+#include "runtime/inspect/track.h"
 #include "runtime/ray/traversal.h"
 #include "runtime/ray/wave.h"
 
@@ -62,6 +63,10 @@ void Wave::traverse() {
     const auto count = static_cast<uint32_t>(std::min<size_t>(kLanes, frames_in_hand_.size() - first));
     for (uint32_t lane = 0; lane < count; ++lane) send_ray(frames_in_hand_[first + lane], lane, kLanes);
     call_traversal_unit(worker_, reinterpret_cast<std::byte*>(exchange_.data()), low_bits(count), kLanes);
+    for (uint32_t lane = 0; worker_.device().settings().inspect.profile_counts && lane < count; ++lane) {
+      inspect::count_traversal_steps(worker_, arena_.header(frames_in_hand_[first + lane]).launch_id,
+                                     exchange_[abi::kRaySteps * kLanes + lane]);
+    }
     for (uint32_t lane = 0; lane < count; ++lane) receive_ray(frames_in_hand_[first + lane], lane, kLanes);
   }
 }

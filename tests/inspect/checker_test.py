@@ -37,9 +37,12 @@ class FaultsTest(InspectTest):
             with self.subTest(path.name):
                 self.examine(path)
 
-    def test_machine_code_and_other_subgroup_sizes_find_the_same(self):
+    def test_other_tiers_sizes_and_targets_find_the_same(self):
         for name, settings in [("missing_barrier.comp", {"tier": "jit"}), ("buffer_bounds.frag", {"tier": "jit"}),
                                ("missing_barrier.comp", {"subgroup_size": 64}),
+                               ("reuse_without_barrier.comp", {"target": "libresoc"}),
+                               ("divergent_barrier.comp", {"target": "libresoc"}),
+                               ("buffer_bounds.frag", {"target": "libresoc"}),
                                ("divergent_barrier.comp", {"subgroup_size": 64}),
                                ("reuse_without_barrier.comp", {"subgroup_size": 4})]:
             with self.subTest(name, **settings):
@@ -124,6 +127,10 @@ class TimeLimitTest(InspectTest):
             self.assertIn("device lost", result.stdout)
             self.assertRegex(result.stderr, r'the device is lost: compute shader .* "under test" ran for longer than '
                                             r"the time limit of 0\.2 s")
+
+    def test_so_do_rays_without_end(self):
+        result = self.run_guest(["--time-limit", "0.2"], ["rays", *self.compile("plain.rgen", "-DENDLESS")])
+        self.assertRegex(result.stderr, r'the device is lost: ray generation shader .* "under test" ran for longer')
 
     def test_with_checks_it_is_a_finding(self):
         result, [finding] = self.check(self.compile("endless.comp"), time_limit=0.2)

@@ -1,6 +1,7 @@
 """The profiler's files, and its page as a browser shows it."""
 
 import json
+import os
 import shutil
 import subprocess
 import unittest
@@ -55,8 +56,9 @@ class ProfileTest(InspectTest):
         self.assertEqual((result.returncode, result.stdout), (0, "out/report.html\n"), result.stderr)
         if not shutil.which("chromium"):
             self.skipTest("chromium is not installed")
+        sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []  # It refuses root otherwise.
         # The resolver's rule keeps the browser itself off the network.
-        shown = subprocess.run(["chromium", "--headless", "--no-sandbox", "--disable-gpu",
+        shown = subprocess.run(["chromium", "--headless", *sandbox, "--disable-gpu",
                                 "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND",
                                 f"--user-data-dir={self.folder}/browser", "--dump-dom",
                                 (self.folder / "out/report.html").as_uri()],
@@ -97,6 +99,23 @@ class ProfileTest(InspectTest):
         page = self.open_page()
         self.assertTrue(page.row("OpFOrdLessThan"))
         self.assertIn("--counts", page.text)
+
+    def test_rays_that_hit_take_more_steps(self):
+        for shader in ("plain.rgen", "query.comp"):
+            self.run_guest(["--profile", "out", "--counts"], ["rays", *self.compile(shader)])
+            commands = json.loads((self.folder / "out/profile.json").read_text())["commands"]
+            [steps] = [command["heat"]["sums"]["bvh_steps"] for command in commands if command["heat"]]
+            self.assertGreater(steps[0], steps[63])
+
+    def test_a_simulated_device_shows_its_counters_and_code(self):
+        self.run_guest(["--profile", "out", "--target", "libresoc"], self.compile("followed.comp"), timing="default",
+                       timing_report="timing.json")
+        timed = json.loads((self.folder / "timing.json").read_text())["total"]
+        self.assertEqual(self.tachylite("report", "out").returncode, 0)
+        [kernel] = [each for each in json.loads((self.folder / "out/profile.json").read_text())["kernels"]
+                    if each["shader"]]
+        self.assertEqual(dict(kernel["counters"])["busy_cycles"], timed["busy_cycles"])
+        self.assertIn("sv.", (self.folder / "out/report.html").read_text())
 
     def test_a_new_run_replaces_the_last_and_nothing_else(self):
         self.profile()

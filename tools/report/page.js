@@ -237,10 +237,12 @@ function showShader(profile, shader, kernel = shader.kernels[0]) {
       {ariaLabel: 'Kernel', onchange: event => showShader(profile, shader, shader.kernels[event.target.selectedIndex])},
       shader.kernels.map((each, index) => el('option', {selected: each === kernel}, `Kernel ${index + 1}: ${time(each.busy_ns)}`)));
   const facts = list => list?.length > 0 && el('div.facts',
-      list.map(([name, value, title]) => el('span', {title: title || ''}, el('span.faint', `${name} `), count(value))));
+      list.map(([name, value, title]) => el('span', {title: title || ''}, el('span.faint', `${name.replaceAll('_', ' ')} `), count(value))));
   const assembly = kernel.assembly ?? 'Only the busiest kernels are listed.';
   show('shader', el('div.heading', el('h3', titleOf(shader)), el('span.faint', shader.pipeline ? shader.name : ''), variants),
       facts(kernel.statistics), facts(kernel.counters),
+      profile.target !== 'host' && !kernel.counters.length &&
+          el('div.facts.faint', 'For cycles, the instruction mix and cache misses, set TACHYLITE_TIMING=default.'),
       el('div.panes',
           pane([...profile.has_counts ? ['>Executions', '>Lane use', '>Cost'] : [], '', shader.disassembly ? 'SPIR-V' : 'Source'],
               lines.map(line => line.row)),
