@@ -1,7 +1,5 @@
 #include "compiler/library/call_data.h"
 
-#include <algorithm>
-
 #include "compiler/ir/rewrite.h"
 
 namespace tachylite::library {
@@ -45,14 +43,11 @@ void store_call_data(ir::Builder& b, ir::Area area, uint32_t offset_bytes, Value
 }
 
 void move_scratch_memory(ir::Shader& shader, const std::function<std::array<Value*, 2>(ir::Builder&)>& place) {
-  const uint32_t size_bytes = shader.info.scratch_bytes;
   ir::rewrite(shader, [&](ir::Builder& b, ir::Instruction& access) -> ir::Rewritten {
     const bool is_load = access.op() == Op::load_scratch;
     if (!is_load && access.op() != Op::store_scratch) return nullptr;
-    const uint32_t bytes = (is_load ? access.type() : access.operand(1)->type()).bytes();
-    if (bytes > size_bytes) return is_load ? ir::Rewritten(b.zero(access.type())) : ir::Rewritten::removed();
     const auto [base, start] = place(b);
-    Value* offset = b.iadd(start, b.umin(access.operand(0), size_bytes - bytes));
+    Value* offset = b.iadd(start, access.operand(0));
     if (is_load) return b.load_memory(access.type(), base, offset, access.attributes);
     b.store_memory(base, offset, access.operand(1), access.attributes);
     return ir::Rewritten::removed();

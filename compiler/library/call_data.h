@@ -17,8 +17,8 @@ constexpr bool is_shader_call(ir::Op op) {
   return op == ir::Op::trace_ray || op == ir::Op::execute_callable || op == ir::Op::report_intersection;
 }
 
-/// Turns each access to scratch memory into one to the driver's memory, which stays within the shader's
-/// `scratch_bytes`. `place` gives the u64 base and the u32 offset at which that memory starts.
+/// Turns each access to scratch memory into an unchecked one: `lower_shader_calls` has confined their offsets. `place`
+/// gives the u64 base and the u32 offset at which that memory starts.
 void move_scratch_memory(ir::Shader& shader, const std::function<std::array<ir::Value*, 2>(ir::Builder&)>& place);
 
 }  // namespace tachylite::library

@@ -172,6 +172,18 @@ void extract_early(ir::Shader& shader) {
   });
 }
 
+/// A stray index into a local array must not reach the spills, which may be addresses.
+void confine_local_arrays(ir::Shader& shader) {
+  ir::rewrite(shader, [size_bytes = shader.info.scratch_bytes](Builder& b, Instruction& access) -> ir::Rewritten {
+    const bool is_load = access.op() == Op::load_scratch;
+    if (!is_load && access.op() != Op::store_scratch) return nullptr;
+    const uint32_t bytes = (is_load ? access.type() : access.operand(1)->type()).bytes();
+    if (bytes > size_bytes) return is_load ? ir::Rewritten(b.zero(access.type())) : ir::Rewritten::removed();
+    access.set_operand(0, b.umin(access.operand(0), size_bytes - bytes));
+    return ir::Rewritten::changed();
+  });
+}
+
 void split(ir::Shader& shader, const SpillPlan& plan) {
   const ir::Function& original = shader.entry();
   const uint64_t limit = uint64_t{shader.instruction_count()} + kMaxInstructions;
@@ -226,6 +238,7 @@ bool lower_shader_calls(ir::Shader& shader, const compiler::ShaderCallOptions& o
     fail("shader calls are lowered once the shader is one plain function, with no variables");
   }
 
+  confine_local_arrays(shader);
   extract_early(shader);
   const SpillPlan plan(shader, align_up(shader.info.scratch_bytes, library::kWordBytes));
   if (plan.end_bytes() > kMaxScratchBytes) fail("the shader's stack takes more than {} bytes", kMaxScratchBytes);
@@ -237,6 +250,8 @@ bool lower_shader_calls(ir::Shader& shader, const compiler::ShaderCallOptions& o
   if (options.address_format == AddressFormat::global64) {
     library::move_scratch_memory(shader,
                                  [](Builder& b) { return std::array{b.value(Op::stack_address, ir::kU64), b.u32(0)}; });
+    opt_instructions(shader);
+    opt_dead_code(shader);
   }
   return true;
 }

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "compiler/ir/ir.h"
+#include "compiler/library/call_data.h"
 #include "compiler/passes/optimize.h"
 
 namespace tachylite::passes {
@@ -92,7 +93,9 @@ class Numbering {
     for (ir::Instruction& instruction : region) {
       if (region.owner() == nullptr) outermost_ = &instruction;
       for (const ir::Region* inner : instruction.regions()) visit(*inner);
-      if (instruction.has(Property::Construct) || instruction.op() == Op::call) ++epoch_;
+      // A shader call may bring an invocation back among other lanes.
+      const bool is_call = instruction.op() == Op::call || library::is_shader_call(instruction.op());
+      if (instruction.has(Property::Construct) || is_call) ++epoch_;
       if (instruction.op() == Op::const_) {
         number_constant(instruction);
       } else if (ir::is_reorderable(instruction) && instruction.results().size() == 1) {
