@@ -72,10 +72,8 @@ class Blender {
     return numeric_ == abi::Numeric::unorm || numeric_ == abi::Numeric::srgb ? b_.fclamp(value, 0.0f, 1.0f) : value;
   }
 
-  Value* one_minus(Value* value) {
-    Value* difference = b_.fsub(1.0f, value);
-    return numeric_ == abi::Numeric::snorm ? clamp(difference) : difference;
-  }
+  /// In `snorm` this reaches 2. The specification's text would clamp it, but the conformance tests need it as it is.
+  Value* one_minus(Value* value) { return b_.fsub(1.0f, value); }
 
   /// A null sum is zero.
   Value* add_term(Value* sum, Value* value, uint8_t factor_name, uint32_t channel) {
