@@ -52,6 +52,7 @@ Features supported_features() {
   features.storageBuffer16BitAccess = VK_TRUE;
   features.uniformAndStorageBuffer16BitAccess = VK_TRUE;
   features.storagePushConstant16 = VK_TRUE;
+  features.storageInputOutput16 = VK_TRUE;
   features.multiview = VK_TRUE;
   features.multiviewGeometryShader = VK_TRUE;
   features.multiviewTessellationShader = VK_TRUE;

@@ -296,7 +296,8 @@ void set_mesh_limits(Properties& properties, const runtime::Target& target) {
   properties.maxMeshOutputMemorySize = abi::kMaxMeshOutputs * ir::kRecordWords * 4;
   properties.maxMeshPayloadAndOutputMemorySize = kPayloadBytes + properties.maxMeshOutputMemorySize;
   properties.maxMeshOutputLayers = abi::kMaxFramebufferLayers;
-  properties.maxMeshMultiviewViewCount = abi::kMaxViews;
+  // Programs make a mask of all views as (1 << count) - 1, which fails for 32.
+  properties.maxMeshMultiviewViewCount = abi::kMaxViews - 1;
   properties.meshOutputPerVertexGranularity = properties.meshOutputPerPrimitiveGranularity = 1;
   properties.maxPreferredTaskWorkGroupInvocations = properties.maxPreferredMeshWorkGroupInvocations =
       std::max(target.subgroup_size, 64U);

@@ -55,6 +55,11 @@ bool lower_variable_initializers(ir::Shader& shader, StorageSet storages) {
                                                    .initializer = std::move(variable->initializer)});
       ir::Builder b = ir::Builder::at_start(*function_that_starts(shader, *variable, users).body);
       b.instruction(ir::Op::copy_deref, {b.deref_var(*variable), b.deref_var(initial)});
+      // Where invocations share their outputs, none may initialise them after another has written its own.
+      const bool shares_outputs = shader.info.stage == ir::Stage::tess_control || shader.info.stage == ir::Stage::mesh;
+      if (variable->storage == Storage::output && shares_outputs) {
+        b.instruction(ir::Op::barrier, {}, {{ir::Attribute::scope, ir::Scope::workgroup}});
+      }
     }
     variable->initializer.reset();
     progress = true;

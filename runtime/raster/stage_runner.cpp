@@ -236,7 +236,10 @@ void StageRunner::run_mesh(const PieceWork& work, const std::array<uint32_t, 3>&
   std::iota(columns.vertex_index.data(), &columns.vertex_index[shared_count], 0);
   if (setup.has_primitive_outputs) std::fill_n(columns.instance_index.data(), shared_count, 0);
   const uint32_t corners = work.command.setup->made_corners;
-  const uint32_t provoking = work.command.setup->provoking_vertex_last ? corners - 1 : 0;
+  // A primitive's outputs travel as the flat outputs of a provoking vertex that it alone has. If they choose its
+  // viewport, that places its other vertices too.
+  const uint32_t own_count = !setup.has_primitive_outputs ? 0 : work.command.setup->writes_viewport_index ? corners : 1;
+  const uint32_t first_own = work.command.setup->provoking_vertex_last ? corners - own_count : 0;
   uint32_t vertex_count = shared_count;
   uint32_t* corner = emitted_corners_.data();
   for (uint32_t primitive = 0; primitive < primitive_count; ++primitive) {
@@ -245,11 +248,10 @@ void StageRunner::run_mesh(const PieceWork& work, const std::array<uint32_t, 3>&
     for (size_t i = 0; i < corners; ++i) {
       corner[i] = std::min(read<uint32_t>(record + setup.indices_offset_bytes + i * 4), shared_count - 1);
     }
-    if (setup.has_primitive_outputs) {
-      // They travel as the flat outputs of a provoking vertex that this primitive alone has.
-      columns.vertex_index[vertex_count] = corner[provoking];
+    for (uint32_t i = first_own; i < first_own + own_count; ++i) {
+      columns.vertex_index[vertex_count] = corner[i];
       columns.instance_index[vertex_count] = primitive;
-      corner[provoking] = vertex_count++;
+      corner[i] = vertex_count++;
     }
     corner += corners;
   }
