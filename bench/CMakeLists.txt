@@ -18,7 +18,7 @@ if(TARGET vulkan_tachylite)
   add_test(NAME bench.every_workload_is_right COMMAND tachylite-bench --small --validate --only tachylite)
   # Jobs this small would never reach machine code by themselves.
   add_test(NAME bench.every_workload_is_right_on_the_jit
-           COMMAND tachylite-bench --small --only tachylite compute raster ray)
+           COMMAND tachylite-bench --small --only tachylite compute raster stages ray)
   set_tests_properties(bench.every_workload_is_right_on_the_jit PROPERTIES ENVIRONMENT TACHYLITE_TIER=jit)
 endif()
 

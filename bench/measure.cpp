@@ -60,9 +60,20 @@ Measurement measure_embree(const Row& row, const Method& method) {
 }
 
 support::Device open_device(const Row& row, const Method& method) try {
-  return support::Device({.validate = method.validate, .ray_tracing = row.kind->make_on_embree != nullptr});
+  support::DeviceOptions options{.validate = method.validate, .ray_tracing = row.kind->make_on_embree != nullptr};
+  const VkShaderStageFlags stages = row.kind->optional_stages;
+  options.features.v10.geometryShader = (stages & VK_SHADER_STAGE_GEOMETRY_BIT) != 0;
+  options.features.v10.tessellationShader = (stages & VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT) != 0;
+  VkPhysicalDeviceMeshShaderFeaturesEXT meshes{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT,
+                                               .meshShader = VK_TRUE};
+  if ((stages & VK_SHADER_STAGE_MESH_BIT_EXT) != 0) {
+    options.extension_features = &meshes;
+    options.extensions.push_back(VK_EXT_MESH_SHADER_EXTENSION_NAME);
+  }
+  return support::Device(options);
 } catch (const support::VulkanError& error) {
-  if (error.result() == VK_ERROR_EXTENSION_NOT_PRESENT) throw Absent(error.what());
+  if (error.result() == VK_ERROR_EXTENSION_NOT_PRESENT || error.result() == VK_ERROR_FEATURE_NOT_PRESENT)
+    throw Absent(error.what());
   throw;
 }
 
@@ -79,6 +90,7 @@ std::vector<Row> all_rows() {
   add("compute", compute_workloads(), false);
   add("compute", kernel_workloads(), false);
   add("raster", raster_workloads(), false);
+  add("stages", stage_workloads(), false);
   add("ray", ray_workloads(), false);
   add("ray-build", ray_build_workloads(), false);
   add("compute-cold", compute_workloads(), true);

@@ -59,6 +59,8 @@ struct WorkloadKind {
   std::unique_ptr<Workload> (*make)(const support::Device&, Size);
   /// Only for the workloads that need ray tracing.
   std::unique_ptr<Yardstick> (*make_on_embree)(Size) = nullptr;
+  /// The stages that it needs, of those that a driver may lack.
+  VkShaderStageFlags optional_stages = 0;
 };
 
 template <class T>
@@ -69,6 +71,7 @@ std::unique_ptr<Workload> make_workload(const support::Device& device, Size size
 std::span<const WorkloadKind> compute_workloads();
 std::span<const WorkloadKind> kernel_workloads();
 std::span<const WorkloadKind> raster_workloads();
+std::span<const WorkloadKind> stage_workloads();
 std::span<const WorkloadKind> ray_workloads();
 /// Those of them that make a picture.
 std::span<const WorkloadKind> ray_tracing_workloads();

@@ -168,6 +168,54 @@ class Rings final : public LitObjects {
   DescriptorSet set_;
 };
 
+/// The scene of the row `triangles`, by way of a geometry shader, tessellation or a mesh shader.
+template <VkShaderStageFlagBits kStage>
+class StagedRings final : public LitObjects {
+ public:
+  StagedRings(const Device& device, Size size)
+      : LitObjects(device, size, torus(2 * patch_rows(size) * kPatchSide, patch_rows(size) * kPatchSide, 0.4f),
+                   size == Size::full ? 74 : 20, 1.3f),
+        patch_count_(uint32_t(objects_.size()) * 2 * patch_rows(size) * patch_rows(size)),
+        instances_(device, objects_),
+        set_(device, {uniform(camera_buffer_), storage(instances_)}, kGraphicsStages | kStage) {
+    GraphicsInfo info = solid(shaders::kInstancesVert, shaders::kInstancesFrag, {set_.layout()});
+    if (kStage == VK_SHADER_STAGE_GEOMETRY_BIT) {
+      info.more_stages = {{kStage, shaders::kInstancesGeom}};
+    } else if (kStage == VK_SHADER_STAGE_MESH_BIT_EXT) {
+      info.vertex = {};
+      info.more_stages = {{kStage, shaders::kRingMesh}};
+    } else {
+      info.vertex = shaders::kRingVert;
+      info.more_stages = {{VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT, shaders::kRingTesc}, {kStage, shaders::kRingTese}};
+      info.topology = VK_PRIMITIVE_TOPOLOGY_PATCH_LIST;
+      info.patch_vertices = 1;
+    }
+    if (kStage != VK_SHADER_STAGE_GEOMETRY_BIT) info.buffers.clear();
+    info.constants = {2 * patch_rows(size), patch_rows(size)};
+    use(device, info);
+  }
+
+ private:
+  static constexpr uint32_t kPatchSide = 8;
+  static uint32_t patch_rows(Size size) { return size == Size::full ? 4 : 2; }
+
+  void draw(Commands& commands) const override {
+    commands.bind_set(0, set_);
+    if (kStage == VK_SHADER_STAGE_GEOMETRY_BIT) {
+      mesh_buffers_.bind(commands);
+      mesh_buffers_.draw(commands, uint32_t(objects_.size()));
+    } else if (kStage == VK_SHADER_STAGE_MESH_BIT_EXT) {
+      vkCmdDrawMeshTasksEXT(commands, patch_count_, 1, 1);
+    } else {
+      vkCmdDraw(commands, patch_count_, 1, 0, 0);
+    }
+  }
+
+  uint32_t patch_count_;
+  Buffer instances_;
+  DescriptorSet set_;
+};
+
 /// A draw for each cube, with its matrix in push constants and a change of material every few draws.
 class SmallDraws final : public LitObjects {
  public:
@@ -431,8 +479,19 @@ constexpr WorkloadKind kWorkloads[] = {
     {"msaa", "4× MSAA with resolve", make_workload<Rings<12, VK_SAMPLE_COUNT_4_BIT>>},
 };
 
+constexpr WorkloadKind kStageWorkloads[] = {
+    {"geometry", "303k triangles through a geometry shader", make_workload<StagedRings<VK_SHADER_STAGE_GEOMETRY_BIT>>,
+     nullptr, VK_SHADER_STAGE_GEOMETRY_BIT},
+    {"tessellation", "303k triangles from 2,368 patches",
+     make_workload<StagedRings<VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT>>, nullptr,
+     VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT},
+    {"meshes", "303k triangles from 2,368 mesh workgroups", make_workload<StagedRings<VK_SHADER_STAGE_MESH_BIT_EXT>>,
+     nullptr, VK_SHADER_STAGE_MESH_BIT_EXT},
+};
+
 }  // namespace
 
 std::span<const WorkloadKind> raster_workloads() { return kWorkloads; }
+std::span<const WorkloadKind> stage_workloads() { return kStageWorkloads; }
 
 }  // namespace tachylite::bench

@@ -1,0 +1,3 @@
+#version 450
+// Patches need nothing but their numbers.
+void main() {}
