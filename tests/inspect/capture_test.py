@@ -33,7 +33,7 @@ class CaptureTest(InspectTest):
                          re.findall(r"(?m)^[* ] (\w+) .*subgroups of", self.tachylite("info").stdout))
         again = ["compile", "saved", "--target", "host", "--against", "before.json"]
         self.assertNotIn("%", self.tachylite(*again).stdout)
-        changed = self.tachylite(*again, "--option", "buffer_format=index_offset").stdout
+        changed = self.tachylite(*again, "--option", "buffer_format=global64").stdout
         self.assertRegex(changed, r"compute +IR +\d+ +\d+ +[-+]\d+ \(")
         self.assertIn("1 in both runs, 0 only before, 0 only after", changed)
 

@@ -1,7 +1,7 @@
 // The program that the tests inspect. It runs a compute shader; or a vertex and a fragment shader; or ray generation,
 // miss and closest-hit shaders. They get the resources that shaders/resources.glsl declares, and it prints the results.
 //
-//   inspect_guest [groups=N] [vertices=N] [name=TEXT] [robust] [rays] [abandon] SHADER.spv...
+//   inspect_guest [groups=N] [vertices=N] [size=N] [name=TEXT] [robust] [rays] [abandon] SHADER.spv...
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
@@ -17,11 +17,11 @@ namespace {
 using namespace tachylite::support;
 
 constexpr uint32_t kWordCount = 1024;
-constexpr uint32_t kFrameSize = 32;
 constexpr VkShaderStageFlags kStages = VK_SHADER_STAGE_ALL;
 
 struct Arguments {
-  std::map<std::string, std::string> options = {{"groups", "1"}, {"vertices", "3"}, {"name", "under test"}};
+  std::map<std::string, std::string> options = {
+      {"groups", "1"}, {"vertices", "3"}, {"size", "32"}, {"name", "under test"}};
   std::vector<std::vector<uint32_t>> shaders;
 };
 
@@ -134,7 +134,8 @@ void work(const Device& device, const Arguments& arguments) {
   const Buffer spare = named_buffer(device, "spare");
   const Image picture(device,
                       {.format = VK_FORMAT_R32_UINT, .width = 8, .height = 4, .usage = VK_IMAGE_USAGE_STORAGE_BIT});
-  const Image frame(device, {.width = kFrameSize, .height = kFrameSize, .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT});
+  const uint32_t size = std::stoi(arguments.options.at("size"));
+  const Image frame(device, {.width = size, .height = size, .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT});
   name<VkImage>(device, VK_OBJECT_TYPE_IMAGE, picture, "canvas");
   const DescriptorSet set(device, {storage(words), storage(picture), storage(words), storage(spare)}, kStages);
   const Arrays arrays(device, spare, picture.view());
