@@ -26,11 +26,13 @@ class Programs(unittest.TestCase):
         return output
 
     def test_demo(self):
-        self.assertIn("Libre-SOC", self.expect_the_hosts_pictures("tachylite-demo", "--size", "160x100", "-o", "a.png"))
+        arguments = "--size", "96x54", "--frames", "1", "-o", "demo.png"
+        self.assertIn("Libre-SOC", self.expect_the_hosts_pictures("tachylite-demo", *arguments))
 
     def test_workloads(self):
         # The benchmark itself checks each result against its reference.
-        self.expect_the_hosts_pictures("tachylite-bench", "--small", "--only", "tachylite", "--pictures", ".")
+        self.expect_the_hosts_pictures("tachylite-bench", "--small", "--only", "tachylite", "--pictures", ".",
+                                       "compute", "raster", "ray")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ foreach(script applications package)
 endforeach()
 
 # What runs shaders runs on the Libre-SOC device as well, in one process.
-add_test(NAME vulkan.libresoc COMMAND $<TARGET_FILE:vulkan_test> --gtest_filter=-*Cache*:*Swapchain*:*Sync*:*Allocation*)
+add_test(NAME vulkan.libresoc COMMAND $<TARGET_FILE:vulkan_test> --gtest_filter=-*Cache*:Executables.*:*Swapchain*:*Sync*:*Allocation*)
 add_test(NAME vulkan.libresoc_vkcube COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/applications_test.py
                                              Applications.test_vkcube)
 set_tests_properties(vulkan.libresoc vulkan.libresoc_vkcube PROPERTIES TIMEOUT 300

@@ -2,6 +2,7 @@
 // those bits extend their sources.
 #include <array>
 #include <bit>
+#include <utility>
 
 #include "base/bits.h"
 #include "base/error.h"
@@ -28,12 +29,43 @@ std::optional<int64_t> short_immediate(const Value& value, int64_t sign = 1) {
   return number == static_cast<int16_t>(number) ? std::optional(number) : std::nullopt;
 }
 
+/// Bits `first` to `last` of a word, as Power numbers them.
+uint32_t word_mask(int first, int last) { return static_cast<uint32_t>(low_bits(32 - first) & ~low_bits(31 - last)); }
+
+bool is_one_run(uint64_t bits) { return bits == (low_bits(std::bit_width(bits)) & ~low_bits(std::countr_zero(bits))); }
+
 }  // namespace
+
+Value Builder::rotate(const Value& source, int places, uint32_t mask, ir::Type type) {
+  Source from = source;
+  if (const Computed* earlier = made_by(source, Opcode::rlwinm)) {
+    const auto field = [&](size_t index) { return earlier->sources[index].operand.value; };
+    const uint32_t both = mask & std::rotl(word_mask(field(2), field(3)), places);
+    if (both == 0) return constant(type, 0);
+    if (is_one_run(both)) {
+      from = earlier->sources[0];
+      places = (places + field(1)) % 32;
+      mask = both;
+    }
+  }
+  return compute_extended(Opcode::rlwinm, type, {from, places, std::countl_zero(mask), 31 - std::countr_zero(mask)});
+}
+
+Value Builder::add_integers(const Value& a, const Value& b) {
+  for (const auto& [product, addend] : {std::pair(a, b), std::pair(b, a)}) {
+    const Computed* factors = made_by(product, a.type.bits == 64 ? Opcode::mulld : Opcode::mullw);
+    // A scalar product is not worth making again in every lane.
+    if (factors != nullptr && (product.varies || !addend.varies)) {
+      return compute(Opcode::maddld, a.type, {factors->sources[0], factors->sources[1], addend});
+    }
+  }
+  return compute(Opcode::add, a.type, {a, b});
+}
 
 Value Builder::zero_extend(const Value& source) {
   if (source.bits) return u64(*source.bits);
   if (source.is_extended || source.type.bits == 64) return as(source, kU64);
-  return compute_extended(Opcode::rldicl, kU64, {source, 0, 64 - source.type.bits});
+  return rotate(source, 0, low_bits(source.type.bits), kU64);
 }
 
 Value Builder::sign_extend(const Value& source) {
@@ -79,7 +111,7 @@ Value Builder::integer_alu(Op op, const Value& a, const Value& b) {
       if (b.bits == 0) return a;
       if (const auto addend = short_immediate(b, op == Op::iadd ? 1 : -1))
         return compute(Opcode::addi, type, {a, *addend});
-      return op == Op::iadd ? compute(Opcode::add, type, {a, b}) : compute(Opcode::subf, type, {b, a});
+      return op == Op::iadd ? add_integers(a, b) : compute(Opcode::subf, type, {b, a});
     case Op::imul:
       if (b.bits && std::has_single_bit(*b.bits)) return alu(Op::ishl, a, std::countr_zero(*b.bits));
       if (const auto factor = short_immediate(b)) return compute(Opcode::mulli, type, {a, *factor});
@@ -142,12 +174,8 @@ Value Builder::logic(Op op, const Value& a, const Value& b) {
   if (b.bits == low_bits(type.bits)) return op == Op::iand ? a : op == Op::ior ? b : alu(Op::inot, a);
   if (b.bits && op == Op::iand) {
     // `andi.` would write a CR field for each lane. A run of ones is a rotation's mask instead.
-    const int low = std::countr_zero(bits);
-    const int end = std::bit_width(bits);
-    if (bits == (low_bits(end) & ~low_bits(low))) {
-      if (end <= 32) return compute_extended(Opcode::rlwinm, type, {a, 0, 32 - end, 31 - low});
-      if (low == 0) return compute(Opcode::rldicl, type, {a, 0, 64 - end});
-    }
+    if (is_one_run(bits) && bits <= UINT32_MAX) return rotate(a, 0, bits, type);
+    if (is_one_run(bits) && bits % 2 != 0) return compute(Opcode::rldicl, type, {a, 0, std::countl_zero(bits)});
   }
   const bool is_immediate = b.bits && op != Op::iand && bits <= UINT16_MAX;
   Value result = is_immediate ? compute(op == Op::ior ? Opcode::ori : Opcode::xori, type, {a, bits})
@@ -174,10 +202,10 @@ Value Builder::shift(Op op, const Value& a, const Value& count) {
     result = compute(is_wide ? Opcode::sradi : Opcode::srawi, type, {widen(a, true), places});
   } else if (op == Op::ishl) {
     result = is_wide ? compute(Opcode::rldicr, type, {a, places, 63 - places})
-                     : compute(Opcode::rlwinm, type, {a, places, 0, 31 - places});
+                     : rotate(a, places, UINT32_MAX << places, type);
   } else {
     result = is_wide ? compute(Opcode::rldicl, type, {a, 64 - places, places})
-                     : compute(Opcode::rlwinm, type, {a, 32 - places, 32 - type.bits + places, 31});
+                     : rotate(a, 32 - places, low_bits(type.bits - places), type);
   }
   result.is_extended = op == Op::ushr || (op == Op::ishl && type.bits == 32);
   return result;

@@ -30,7 +30,7 @@ std::vector<machine::RegisterClass> register_classes(uint32_t lanes) {
   std::vector<uint16_t> gprs = {4, 5, 6, 7, 8, 9, 11};
   std::ranges::copy(runs(13, 30, 1), std::back_inserter(gprs));
   gprs.insert(gprs.end(), {30, 10, 3});
-  return {{gprs, 3, 8},
+  return {{gprs, 3, 8, 0},
           {runs(kScalarGprs, kRegisterCount, lanes), 0, 8 * lanes},
           {runs(0, kScalarFprs, 1), 0, 8},
           {runs(kScalarFprs, kRegisterCount, lanes), 0, 8 * lanes},
@@ -65,6 +65,7 @@ Builder::Builder(MachineCode& code) : code_(code) {
 
 void Builder::start(machine::BlockId block, bool is_cold) {
   current_ = block;
+  recent_.clear();
   code_.function.order.push_back(block);
   code_.function.blocks[block].is_cold = is_cold;
 }
@@ -144,11 +145,30 @@ void Builder::add(Kind kind, Opcode opcode, std::initializer_list<machine::Opera
   code_.function.blocks[current_].instructions.push_back(instruction);
 }
 
+const Builder::Computed* Builder::made_by(const Value& value, Opcode opcode) const {
+  const auto found = std::ranges::find(recent_, value.reg, &Computed::result);
+  return found != recent_.end() && found->opcode == opcode ? &*found : nullptr;
+}
+
 Value Builder::compute(Opcode opcode, ir::Type type, std::initializer_list<Source> sources) {
-  const Value result = new_value(type, std::ranges::any_of(sources, &Source::varies));
-  add(Kind::pure, opcode, {definition(result.reg)}, result.is_vector() ? arithmetic_lanes : Predicate{});
+  constexpr size_t kRemembered = 32;
+  Value result{.type = type.scalar(), .varies = std::ranges::any_of(sources, &Source::varies)};
+  const Predicate lanes = result.is_vector() ? arithmetic_lanes : std::nullopt;
+  const machine::Reg mask = lanes ? lanes->reg : machine::Reg::none;
+  const auto same = std::ranges::find_if(recent_, [&](const Computed& each) {
+    return each.opcode == opcode && each.mask == mask && std::ranges::equal(each.sources, sources);
+  });
+  if (same != recent_.end()) {
+    result.reg = same->result;
+    return result;
+  }
+
+  result = new_value(type, result.varies);
+  add(Kind::pure, opcode, {definition(result.reg)}, lanes);
   machine::Instruction& instruction = code_.function.blocks[current_].instructions.back();
   for (const Source& source : sources) instruction.add(source.operand);
+  if (recent_.size() == kRemembered) recent_.pop_front();
+  recent_.push_back({opcode, result.reg, mask, sources});
   return result;
 }
 
@@ -160,7 +180,15 @@ Value Builder::compute_extended(Opcode opcode, ir::Type type, std::initializer_l
 
 void Builder::undefine(const Value& variable) { add(Kind::undefined, {}, {definition(variable.reg)}); }
 
+void Builder::forget(const Value& variable) {
+  std::erase_if(recent_, [&](const Computed& each) {
+    return each.mask == variable.reg ||
+           std::ranges::any_of(each.sources, [&](const Source& source) { return source.operand.reg == variable.reg; });
+  });
+}
+
 void Builder::assign(const Value& variable, const Value& source) {
+  forget(variable);
   if (variable.is_vector() == source.is_vector()) {
     add(Kind::copy, {}, {definition(variable.reg), use(source.reg)});
   } else if (variable.is_in_fpr()) {
@@ -176,6 +204,7 @@ void Builder::assign_in(const Value& variable, const Value& source, const Value&
   if (variable.type.is_bool()) {
     return assign(variable, is_inverted ? select(mask, variable, source) : select(mask, source, variable));
   }
+  forget(variable);
   // These moves have a single predicate, so with a scalar destination they are conditional moves.
   add(Kind::pure, variable.is_in_fpr() ? Opcode::fcpsgn : Opcode::or_,
       {machine::update(variable.reg), use(source.reg), use(source.reg)}, mask, is_inverted ? inverted_mask : 0);

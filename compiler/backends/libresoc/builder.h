@@ -4,6 +4,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <initializer_list>
 #include <map>
@@ -49,6 +50,8 @@ struct Source {
   Source(const Condition& condition) : operand(condition.operand()), varies(condition.varies) {}
   template <std::integral T>
   Source(T number) : operand(machine::literal(static_cast<int64_t>(number))) {}
+
+  bool operator==(const Source&) const = default;
 
   machine::Operand operand;
   bool varies = false;
@@ -97,7 +100,7 @@ class Builder {
   // builder.cpp: instructions, with operands in assembly order
   void add(Kind kind, Opcode opcode, std::initializer_list<machine::Operand> operands, const Predicate& predicate = {},
            unsigned modifiers = 0);
-  /// The result comes first, and varies if any source does.
+  /// The result comes first, and varies if any source does. What was just computed is not computed again.
   Value compute(Opcode opcode, ir::Type type, std::initializer_list<Source> sources);
   /// The same, for an instruction that is known to clear the bits above its result.
   Value compute_extended(Opcode opcode, ir::Type type, std::initializer_list<Source> sources);
@@ -124,9 +127,23 @@ class Builder {
   Value convert(ir::Op op, const Value& source, ir::Type type);
 
  private:
+  /// One of the block's last few instructions. Looking no further back keeps values from living long.
+  struct Computed {
+    Opcode opcode;
+    machine::Reg result;
+    machine::Reg mask;
+    std::vector<Source> sources;
+  };
+
+  /// Null unless the value was made recently, by this instruction.
+  const Computed* made_by(const Value& value, Opcode opcode) const;
+  void forget(const Value& variable);
   Value intern(ir::Type type, bool varies, std::vector<uint64_t> bits);
 
   Value integer_alu(ir::Op op, const Value& a, const Value& b);
+  Value add_integers(const Value& a, const Value& b);
+  /// The low word, rotated left, under a mask that is one run of ones.
+  Value rotate(const Value& source, int places, uint32_t mask, ir::Type type);
   Value logic(ir::Op op, const Value& a, const Value& b);
   Value shift(ir::Op op, const Value& a, const Value& count);
   Value divide(ir::Op op, const Value& a, const Value& b);
@@ -143,6 +160,7 @@ class Builder {
 
   MachineCode& code_;
   machine::BlockId current_ = 0;
+  std::deque<Computed> recent_;
   std::map<std::vector<uint64_t>, machine::Reg> constants_;
 };
 

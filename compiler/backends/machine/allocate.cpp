@@ -4,11 +4,13 @@
 #include "compiler/backends/machine/allocate.h"
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 #include <optional>
 #include <utility>
 
 #include "base/error.h"
+#include "compiler/backends/machine/coalesce.h"
 #include "compiler/backends/machine/liveness.h"
 #include "compiler/backends/machine/spilling.h"
 
@@ -148,8 +150,8 @@ class Allocator {
   }
 
   Place define(Reg reg) {
-    release(reg);
-    const Place place = make_room(reg, false);
+    const Place current = where_[index_of(reg)];
+    const Place place = current != kNowhere ? current : make_room(reg, false);
     occupy(place, reg, true);
     Place& hint = hints_[family_of(reg)];
     if (hint == kNowhere) hint = place;
@@ -240,38 +242,53 @@ class Allocator {
     }
   }
 
-  /// Makes the room that a loop needs before it starts, and loads what it reads if all of that fits.
+  /// Keeps what only passes through a loop out of the special places.
+  void vacate_special_places(uint8_t kind, Interval loop) {
+    const Places::Range specials = places_.of_class(kind, true);
+    for (Place place = specials.first; place < specials.end; ++place) {
+      const Occupant occupant = state_[place];
+      const std::optional<Place> ordinary = first_free({places_.of_class(kind, false).first, specials.first});
+      if (occupant.reg == Reg::none || !ordinary || liveness_.is_mentioned(occupant.reg, loop)) continue;
+      release(occupant.reg);
+      occupy(*ordinary, occupant.reg, occupant.is_dirty);
+    }
+  }
+
+  /// Makes the room that a loop needs before it starts, and loads as much of what it reads as can stay.
   void prepare_loop(uint8_t kind) {
     const Liveness::BlockFacts& facts = liveness_[block_];
     const Interval loop{facts.span.first, *facts.loop_end};
+    const Places::Range range = places_.of_class(kind, false);
     std::vector<Reg> wanted;
-    int64_t spare = int64_t{places_.of_class(kind, false).size()} - facts.pressure[kind];
+    // The places that the loop's own temporaries leave.
+    int64_t room = int64_t{range.size()} - facts.pressure[kind];
     for (const std::vector<Reg>* candidates : {&facts.live_in, &std::as_const(constants_)}) {
       for (const Reg reg : *candidates) {
         if (class_of(reg) != kind) continue;
-        const bool is_wanted = liveness_.is_mentioned(reg, loop);
-        if (is_wanted) wanted.push_back(reg);
-        // The pressure counts what only passes through, and leaves constants out.
-        spare += function_[reg].constant ? -int{is_wanted} : int{!is_wanted};
+        if (liveness_.is_mentioned(reg, loop)) wanted.push_back(reg);
+        if (!function_[reg].constant) ++room;
       }
     }
 
+    int64_t spare = room - std::ssize(wanted);
     const bool fits = spare >= 0;
-    const Places::Range range = places_.of_class(kind, false);
     for (Place place = range.first; place < range.end; ++place) {
       const Reg reg = state_[place].reg;
       if (reg == Reg::none) continue;
-      if (!liveness_.is_mentioned(reg, loop)) {
-        if (function_[reg].constant || --spare < 0) release(reg);
-      } else if (liveness_.is_variable(reg)) {
-        state_[place].is_dirty = true;
-      } else if (!fits) {
-        state_[place].is_dirty = false;
+      if (!liveness_.is_mentioned(reg, loop) && (function_[reg].constant || --spare < 0)) {
+        release(reg);
+        continue;
       }
+      --room;
+      // If it may have to give way, storing it before the loop is better than storing it in each round.
+      state_[place].is_dirty = liveness_.is_written(reg, loop) || (fits && state_[place].is_dirty);
     }
+    vacate_special_places(kind, loop);
     for (const Reg reg : wanted) {
-      if (!fits || where_[index_of(reg)] != kNowhere) continue;
-      if (const std::optional<Place> place = free_place(reg, false)) occupy(*place, reg, liveness_.is_variable(reg));
+      if (room <= 0 || where_[index_of(reg)] != kNowhere) continue;
+      --room;
+      if (const std::optional<Place> place = free_place(reg, false))
+        occupy(*place, reg, liveness_.is_written(reg, loop));
     }
   }
 
@@ -313,6 +330,9 @@ class Allocator {
 
 }  // namespace
 
-void allocate_registers(Function& function) { Allocator(function).run(); }
+void allocate_registers(Function& function) {
+  coalesce_copies(function);
+  Allocator(function).run();
+}
 
 }  // namespace tachylite::machine

@@ -25,6 +25,8 @@ struct RegisterClass {
   /// How many places, at the list's end, can serve an operand that is `special`.
   uint32_t special_count = 0;
   uint32_t spill_bytes = 0;
+  /// One more place, which holds no value but while others change places. Without it they use memory.
+  std::optional<uint16_t> spare;
 };
 
 struct VirtualRegister {
@@ -53,6 +55,7 @@ struct Operand {
   /// A literal's value. Beside a register, it is the target's to use.
   int32_t value = 0;
 
+  bool operator==(const Operand&) const = default;
   bool reads() const { return role == Role::use || role == Role::update; }
   bool writes() const { return role == Role::definition || role == Role::update; }
 };

@@ -7,9 +7,9 @@ namespace tachylite::machine {
 
 Liveness::Liveness(const Function& function)
     : blocks_(function.blocks.size()),
-      mentions_(function.registers.size()),
-      extents_(function.registers.size()),
-      definition_counts_(function.registers.size()) {
+      reads_(function.registers.size()),
+      writes_(function.registers.size()),
+      extents_(function.registers.size()) {
   number_instructions(function);
   find_live_registers(function);
   find_last_uses(function);
@@ -28,13 +28,15 @@ void Liveness::number_instructions(const Function& function) {
     for (const Instruction& instruction : function.blocks[block].instructions) {
       for (const Operand& operand : instruction.operands()) {
         if (operand.reg == Reg::none) continue;
-        mentions_[index_of(operand.reg)].push_back(position);
         extend(operand.reg, position);
-        if (operand.writes()) ++definition_counts_[index_of(operand.reg)];
+        if (operand.reads()) reads_[index_of(operand.reg)].push_back(position);
+        if (operand.writes()) writes_[index_of(operand.reg)].push_back(position);
       }
       ++position;
     }
     blocks_[block].span.last = position++;
+    block_at_.resize(position, block);
+    blocks_[block].successors = function.blocks[block].successors;
     for (const BlockId successor : function.blocks[block].successors) blocks_[successor].predecessors.push_back(block);
   }
 }
@@ -138,10 +140,21 @@ bool Liveness::is_live_in(Reg reg, BlockId block) const {
   return std::ranges::binary_search(blocks_[block].live_in, reg);
 }
 
+bool Liveness::is_live_after(Reg reg, Position position) const {
+  const BlockFacts& block = blocks_[block_at_[position]];
+  const uint64_t read = first_from(reads_[index_of(reg)], position + 1);
+  const uint64_t written = first_from(writes(reg), position + 1);
+  if (std::min(read, written) <= block.span.last) return read <= written;
+  return std::ranges::any_of(block.successors, [&](BlockId successor) { return is_live_in(reg, successor); });
+}
+
+uint64_t Liveness::first_from(const std::vector<Position>& positions, Position from) {
+  const auto next = std::ranges::lower_bound(positions, from);
+  return next == positions.end() ? kNever : *next;
+}
+
 uint64_t Liveness::next_mention(Reg reg, Position from) const {
-  const std::vector<Position>& mentions = mentions_[index_of(reg)];
-  const auto next = std::ranges::lower_bound(mentions, from);
-  return next == mentions.end() ? kNever : *next;
+  return std::min(first_from(reads_[index_of(reg)], from), first_from(writes(reg), from));
 }
 
 uint64_t Liveness::distance(Reg reg, BlockId block, Position position) const {

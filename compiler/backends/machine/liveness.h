@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "compiler/backends/machine/function.h"
@@ -25,6 +26,7 @@ class Liveness {
   struct BlockFacts {
     Interval span;
     std::vector<BlockId> predecessors;
+    std::vector<BlockId> successors;
     /// Sorted.
     std::vector<Reg> live_in;
     /// For each instruction, a bit for each operand whose value is dead afterwards.
@@ -44,7 +46,9 @@ class Liveness {
   /// Covers every position where the register is live.
   Interval extent(Reg reg) const { return extents_[index_of(reg)]; }
   bool is_mentioned(Reg reg, Interval interval) const { return next_mention(reg, interval.first) <= interval.last; }
-  bool is_variable(Reg reg) const { return definition_counts_[index_of(reg)] > 1; }
+  bool is_written(Reg reg, Interval interval) const { return first_from(writes(reg), interval.first) <= interval.last; }
+  const std::vector<Position>& writes(Reg reg) const { return writes_[index_of(reg)]; }
+  bool is_live_after(Reg reg, Position position) const;
 
   /// The instructions until the register is next wanted. Going round a loop counts as nearer than leaving it.
   uint64_t distance(Reg reg, BlockId block, Position position) const;
@@ -56,11 +60,14 @@ class Liveness {
   void find_loops(const Function& function);
   void extend(Reg reg, Position position);
   uint64_t next_mention(Reg reg, Position from) const;
+  static uint64_t first_from(const std::vector<Position>& positions, Position from);
 
   std::vector<BlockFacts> blocks_;
-  std::vector<std::vector<Position>> mentions_;
+  /// By position.
+  std::vector<BlockId> block_at_;
+  std::vector<std::vector<Position>> reads_;
+  std::vector<std::vector<Position>> writes_;
   std::vector<Interval> extents_;
-  std::vector<uint32_t> definition_counts_;
 };
 
 }  // namespace tachylite::machine

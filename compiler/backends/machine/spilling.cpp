@@ -19,7 +19,7 @@ struct Move {
   Place from;
 };
 
-/// Orders moves that are meant to happen at once. A cycle is broken through the slot of one of its values.
+/// Orders moves that are meant to happen at once. A cycle is broken by putting one of its values aside.
 void sequence(std::vector<Move> moves, const Function& function, const Places& places, std::vector<Instruction>& code,
               std::vector<Instruction>& reloads) {
   while (!moves.empty()) {
@@ -27,6 +27,11 @@ void sequence(std::vector<Move> moves, const Function& function, const Places& p
         moves, [&](const Move& move) { return std::ranges::find(moves, move.to, &Move::from) == moves.end(); });
     if (next != moves.end()) {
       code.push_back(places.copy(next->reg, next->to, next->from));
+    } else if (const std::optional<Place> spare = places.spare(function[moves.front().reg].register_class)) {
+      // The whole of this cycle is then free to go, before any other needs the spare.
+      Move& move = moves.front();
+      code.push_back(places.copy(move.reg, *spare, std::exchange(move.from, *spare)));
+      continue;
     } else {
       next = moves.begin();
       if (!function[next->reg].constant) code.push_back(places.spill(next->reg, next->from));
@@ -66,8 +71,13 @@ Places::Places(const Function& function) {
   for (const RegisterClass& each : function.classes) {
     const Place first = count();
     numbers_.insert(numbers_.end(), each.places.begin(), each.places.end());
-    ranges_.push_back({first, count()});
-    ranges_.push_back({count() - each.special_count, count()});
+    count_ = static_cast<uint32_t>(numbers_.size());
+    ranges_.push_back({first, count_});
+    ranges_.push_back({count_ - each.special_count, count_});
+  }
+  for (const RegisterClass& each : function.classes) {
+    spares_.push_back(each.spare ? std::optional(static_cast<Place>(numbers_.size())) : std::nullopt);
+    if (each.spare) numbers_.push_back(*each.spare);
   }
 }
 

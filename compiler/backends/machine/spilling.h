@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "compiler/backends/machine/function.h"
@@ -32,7 +33,9 @@ class Places {
 
   explicit Places(const Function& function);
 
-  uint32_t count() const { return static_cast<uint32_t>(numbers_.size()); }
+  /// The spares are not counted.
+  uint32_t count() const { return count_; }
+  std::optional<Place> spare(uint8_t register_class) const { return spares_[register_class]; }
   Range of_class(uint8_t register_class, bool special) const { return ranges_[register_class * 2 + (special ? 1 : 0)]; }
   uint16_t number(Place place) const { return numbers_[place]; }
 
@@ -45,6 +48,8 @@ class Places {
 
   std::vector<uint16_t> numbers_;
   std::vector<Range> ranges_;
+  std::vector<std::optional<Place>> spares_;
+  uint32_t count_ = 0;
 };
 
 /// Adds code to each edge that turns the state in which one block ends into that in which the next starts.
