@@ -60,8 +60,6 @@ struct TriangleTest {
 
   /// Or on an edge.
   Float8 inside() const { return either(at_most(splat(0), min(min(u, v), w)), at_most(max(max(u, v), w), splat(0))); }
-  Float8 on_edge() const { return either(either(equal(u, splat(0)), equal(v, splat(0))), equal(w, splat(0))); }
-  Float8 area() const { return w + u + v; }
 
   /// The weights of the three corners, times the area.
   Float8 w;

@@ -62,6 +62,7 @@ struct Bundle {
     const Float8 spread = max(magnitude(x_slope - splat(xs[first])), magnitude(y_slope - splat(ys[first])));
     if ((sign_bits(less(splat(kMaxSpread), spread)) & lanes) != 0) return false;
 
+    turned = {origin[axes[0]], origin[axes[1]], origin[z]};
     scale = {scale_of(direction[0]), scale_of(direction[1]), scale_of(direction[2])};
     const Float8 mask = mask_of(lanes);
     const Int4 negative = (Int4{1, 2, 4, 0} & static_cast<int32_t>(octant)) != 0;
@@ -98,6 +99,8 @@ struct Bundle {
   std::array<Float8, 3> origin;
   std::array<Float8, 3> direction;
   std::array<Float8, 3> scale;
+  /// The origins, by `axes`.
+  Point8 turned;
   Float8 x_slope;
   Float8 y_slope;
   Point8 near_origin;
@@ -110,6 +113,26 @@ struct Bundle {
   size_t order_offset;
   std::array<uint32_t, 3> axes;
   bool has_one_origin;
+};
+
+/// What the flags of the rays and of an instance make of its triangles.
+struct Rules {
+  Rules() = default;
+  Rules(const abi::InstanceRecord& record, uint32_t ray_flags) : instance(address_of(&record)) {
+    const uint32_t culling = ray_flags & (abi::kRayCullBackFacing | abi::kRayCullFrontFacing);
+    flags_if_facing = classify(abi::kHitTriangle, true, 0, record.flags, culling | abi::kRayOpaque);
+    flags_if_not = classify(abi::kHitTriangle, false, 0, record.flags, culling | abi::kRayOpaque);
+    unsolid_if_opaque = (classify(abi::kHitBox, false, abi::kLeafOpaque, record.flags, ray_flags) & abi::kHitOpaque) != 0 ? 0 : ~0U;
+    unsolid_if_clear = (classify(abi::kHitBox, false, 0, record.flags, ray_flags) & abi::kHitOpaque) != 0 ? 0 : ~0U;
+  }
+
+  uint64_t instance = 0;
+  /// The HitFlags of an opaque triangle, by whether it faces the ray.
+  uint32_t flags_if_facing = 0;
+  uint32_t flags_if_not = 0;
+  /// All ones where a geometry with, or without, the flag for opacity is anything but hit at once.
+  uint32_t unsolid_if_opaque = 0;
+  uint32_t unsolid_if_clear = 0;
 };
 
 class Packet {
@@ -203,7 +226,7 @@ class Packet {
     const Bvh bvh = open_structure(instance.structure, false, call_.device_memory);
     if (skips(flags_, bvh.kind)) return;
     if (bvh.kind != abi::BvhKind::triangles) return drop(lanes);
-    instance_ = &instance;
+    rules_ = Rules(instance, flags_);
     if (instance.reserved == abi::kInstanceIsUnmoved) return walk_level<false>(bvh, world, lanes, floor);
 
     Bundle moved;
@@ -220,48 +243,57 @@ class Packet {
     return splat(row[0]) * vector[0] + splat(row[1]) * vector[1] + splat(row[2]) * vector[2];
   }
 
+  /// Whether all of a leaf's triangles are opaque, and none is culled for that.
+  bool is_solid(const float* rows, size_t count) const {
+    const Float8 opaque = both(load(rows + abi::kLeafGeometries * count), splat_bits(abi::kLeafOpaque));
+    const uint32_t clear = sign_bits(same_bits(opaque, splat(0)));
+    return (((~clear & rules_.unsolid_if_opaque) | (clear & rules_.unsolid_if_clear)) & ((1U << count) - 1)) == 0;
+  }
+
+  /// Tests all the triangles before it branches on any.
   void visit_triangles(const float* rows, size_t count, const Bundle& rays, uint32_t lanes) {
+    if (!is_solid(rows, count)) return drop(lanes);
     const float* const x = rows + (abi::kLeafCoordinates + rays.axes[0]) * count;
     const float* const y = rows + (abi::kLeafCoordinates + rays.axes[1]) * count;
     const float* const z = rows + (abi::kLeafCoordinates + rays.axes[2]) * count;
-    const Point8 origin = {rays.origin[rays.axes[0]], rays.origin[rays.axes[1]], rays.origin[rays.axes[2]]};
+    std::array<std::array<Float8, 4>, abi::kBvhWidth> weights;
+    std::array<uint32_t, abi::kBvhWidth> inside;
+    uint32_t crossed = 0;
     for (size_t a = 0; a < count; ++a) {
       const size_t b = a + 3 * count;
       const size_t c = a + 6 * count;
-      const TriangleTest test(shear_corner({splat(x[a]), splat(y[a]), splat(z[a])}, origin, rays.x_slope, rays.y_slope),
-                              shear_corner({splat(x[b]), splat(y[b]), splat(z[b])}, origin, rays.x_slope, rays.y_slope),
-                              shear_corner({splat(x[c]), splat(y[c]), splat(z[c])}, origin, rays.x_slope, rays.y_slope));
-      const uint32_t inside = sign_bits(test.inside()) & lanes & going_;
-      if (inside == 0) continue;
-      commit(test, rays.direction[rays.axes[2]], inside, ids_in(rows, count, a));
+      const TriangleTest test(shear_corner({splat(x[a]), splat(y[a]), splat(z[a])}, rays.turned, rays.x_slope, rays.y_slope),
+                              shear_corner({splat(x[b]), splat(y[b]), splat(z[b])}, rays.turned, rays.x_slope, rays.y_slope),
+                              shear_corner({splat(x[c]), splat(y[c]), splat(z[c])}, rays.turned, rays.x_slope, rays.y_slope));
+      weights[a] = {test.w, test.u, test.v, test.depth};
+      inside[a] = sign_bits(test.inside()) & lanes;
+      crossed |= (inside[a] != 0 ? 1U : 0U) << a;
+    }
+    for (; crossed != 0; crossed &= crossed - 1) {
+      const size_t index = std::countr_zero(crossed);
+      commit(weights[index], rays.direction[rays.axes[2]], inside[index], ids_in(rows, count, index));
     }
   }
 
-  [[gnu::always_inline]] void commit(const TriangleTest& test, Float8 z_direction, uint32_t lanes, Ids ids) {
-    drop(sign_bits(test.on_edge()) & lanes);
-    const Float8 area = test.area();
+  [[gnu::always_inline]] void commit(const std::array<Float8, 4>& weights, Float8 z_direction, uint32_t lanes, Ids ids) {
+    const auto& [w, u, v, depth] = weights;
+    drop(sign_bits(equal(min(min(magnitude(u), magnitude(v)), magnitude(w)), splat(0))) & lanes);
+    const Float8 area = w + u + v;
     const Float8 signed_area = area * z_direction;
-    const Float8 t = test.depth / signed_area;
-    lanes &= sign_bits(both(less(t_min_, t), less(t, hit_[abi::kHitT]))) & going_;
-
-    const uint32_t facing = sign_bits(signed_area);
-    const uint32_t front_flags = classify(abi::kHitTriangle, true, ids.geometry, instance_->flags, flags_);
-    const uint32_t back_flags = classify(abi::kHitTriangle, false, ids.geometry, instance_->flags, flags_);
-    lanes &= (front_flags != 0 ? facing : 0) | (back_flags != 0 ? ~facing : 0);
-    if (((front_flags | back_flags) & abi::kHitOpaque) == 0) return drop(lanes);
-
+    const Float8 t = depth / signed_area;
+    const Float8 flags = select(is_negative(signed_area), splat_bits(rules_.flags_if_facing), splat_bits(rules_.flags_if_not));
+    const Float8 mask = without(both(both(less(t_min_, t), less(t, hit_[abi::kHitT])), mask_of(lanes & going_)),
+                                same_bits(flags, splat(0)));
     ++hit_count_;
-    const Float8 mask = mask_of(lanes);
-    const uint64_t instance = address_of(instance_);
-    set(abi::kHitFlags, mask, select(mask_of(facing), splat_bits(front_flags), splat_bits(back_flags)));
+    set(abi::kHitFlags, mask, flags);
     set(abi::kHitT, mask, t);
-    set(abi::kHitU, mask, test.u / area);
-    set(abi::kHitV, mask, test.v / area);
+    set(abi::kHitU, mask, u / area);
+    set(abi::kHitV, mask, v / area);
     set(abi::kHitPrimitive, mask, splat_bits(ids.primitive ^ abi::kLeafIdTag));
     set(abi::kHitGeometry, mask, splat_bits(ids.geometry & abi::kLeafGeometryMask));
-    set(abi::kHitInstance, mask, splat_bits(static_cast<uint32_t>(instance)));
-    set(abi::kHitInstance + 1, mask, splat_bits(static_cast<uint32_t>(instance >> 32)));
-    if ((flags_ & abi::kRayTerminateOnFirstHit) != 0) going_ &= ~lanes;
+    set(abi::kHitInstance, mask, splat_bits(static_cast<uint32_t>(rules_.instance)));
+    set(abi::kHitInstance + 1, mask, splat_bits(static_cast<uint32_t>(rules_.instance >> 32)));
+    if ((flags_ & abi::kRayTerminateOnFirstHit) != 0) going_ &= ~sign_bits(mask);
   }
 
   void set(uint32_t word, Float8 mask, Float8 value) { hit_[word] = select(mask, value, hit_[word]); }
@@ -272,7 +304,7 @@ class Packet {
   Float8 least_t_min_;
   const TraversalCall& call_;
   Rows rows_;
-  const abi::InstanceRecord* instance_ = nullptr;
+  Rules rules_;
   uint64_t structure_ = 0;
   uint32_t flags_ = 0;
   uint32_t cull_mask_ = 0;
