@@ -9,8 +9,12 @@ struct Point8 {
   Float8 z;
 };
 
-[[gnu::always_inline]] inline Point8 operator-(const Point8& a, const Point8& b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
-[[gnu::always_inline]] inline Point8 operator*(const Point8& a, const Point8& b) { return {a.x * b.x, a.y * b.y, a.z * b.z}; }
+[[gnu::always_inline]] inline Point8 operator-(const Point8& a, const Point8& b) {
+  return {a.x - b.x, a.y - b.y, a.z - b.z};
+}
+[[gnu::always_inline]] inline Point8 operator*(const Point8& a, const Point8& b) {
+  return {a.x * b.x, a.y * b.y, a.z * b.z};
+}
 
 Float8 magnitude(Float8 a) { return without(a, splat(-0.0F)); }
 
@@ -45,7 +49,8 @@ struct BoxHits {
 /// Three bits for each child, and then some that mean nothing.
 uint32_t order_at(const float* node, size_t offset_bytes) {
   uint32_t order = 0;
-  std::memcpy(&order, reinterpret_cast<const std::byte*>(node) + offsetof(abi::BvhNode, orders) + offset_bytes, sizeof order);
+  std::memcpy(&order, reinterpret_cast<const std::byte*>(node) + offsetof(abi::BvhNode, orders) + offset_bytes,
+              sizeof order);
   return order;
 }
 
@@ -117,8 +122,10 @@ void traverse(const TraversalCall& call) {
   for (const bool answered : {false, true}) {
     for (uint64_t left = call.lane_mask; left != 0; left &= left - 1) {
       const size_t lane = std::countr_zero(left);
-      const LaneWords narrow = {call.exchange + lane / call.lanes * call.lanes * abi::kExchangeWords + lane % call.lanes, call.lanes};
-      for (uint32_t word = 0; word < abi::kRayWords; ++word) std::swap(narrow[word], wide[size_t{word} * widened.lanes + lane]);
+      const LaneWords narrow = {
+          call.exchange + lane / call.lanes * call.lanes * abi::kExchangeWords + lane % call.lanes, call.lanes};
+      for (uint32_t word = 0; word < abi::kRayWords; ++word)
+        std::swap(narrow[word], wide[size_t{word} * widened.lanes + lane]);
     }
     if (!answered) traverse_groups(widened);
   }

@@ -45,7 +45,8 @@ struct Bundle {
       octant |= (negative >> first & 1) << axis;
       mixed |= negative ^ -(negative >> first & 1);
     }
-    if ((mixed & lanes) != 0 || (~sign_bits(is_sound(point_of(origin), point_of(direction))) & lanes) != 0) return false;
+    if ((mixed & lanes) != 0 || (~sign_bits(is_sound(point_of(origin), point_of(direction))) & lanes) != 0)
+      return false;
 
     // As for a lone ray, the first of the longest axes is z.
     const Float8 longest = max(max(magnitude(direction[0]), magnitude(direction[1])), magnitude(direction[2]));
@@ -85,15 +86,18 @@ struct Bundle {
 
   /// The interval that holds all the rays, against a node's boxes.
   [[gnu::always_inline]] BoxHits may_hit(const float* node, Float8 t_min, Float8 t_max) const {
-    return overlap((near_origin - Point8{load(node + near[0]), load(node + near[1]), load(node + near[2])}) * near_scale,
-                   (far_origin - Point8{load(node + far[0]), load(node + far[1]), load(node + far[2])}) * far_scale, t_min, t_max);
+    return overlap(
+        (near_origin - Point8{load(node + near[0]), load(node + near[1]), load(node + near[2])}) * near_scale,
+        (far_origin - Point8{load(node + far[0]), load(node + far[1]), load(node + far[2])}) * far_scale, t_min, t_max);
   }
 
   /// Each ray against the box of one slot.
   [[gnu::always_inline]] uint32_t hits(const float* slot, Float8 t_min, Float8 t_max) const {
     const Point8 first = {splat(slot[near[0]]), splat(slot[near[1]]), splat(slot[near[2]])};
     const Point8 last = {splat(slot[far[0]]), splat(slot[far[1]]), splat(slot[far[2]])};
-    return sign_bits(overlap((point_of(origin) - first) * point_of(scale), (point_of(origin) - last) * point_of(scale), t_min, t_max).hit);
+    return sign_bits(
+        overlap((point_of(origin) - first) * point_of(scale), (point_of(origin) - last) * point_of(scale), t_min, t_max)
+            .hit);
   }
 
   std::array<Float8, 3> origin;
@@ -122,7 +126,8 @@ struct Rules {
     const uint32_t culling = ray_flags & (abi::kRayCullBackFacing | abi::kRayCullFrontFacing);
     flags_if_facing = classify(abi::kHitTriangle, true, 0, record.flags, culling | abi::kRayOpaque);
     flags_if_not = classify(abi::kHitTriangle, false, 0, record.flags, culling | abi::kRayOpaque);
-    unsolid_if_opaque = (classify(abi::kHitBox, false, abi::kLeafOpaque, record.flags, ray_flags) & abi::kHitOpaque) != 0 ? 0 : ~0U;
+    unsolid_if_opaque =
+        (classify(abi::kHitBox, false, abi::kLeafOpaque, record.flags, ray_flags) & abi::kHitOpaque) != 0 ? 0 : ~0U;
     unsolid_if_clear = (classify(abi::kHitBox, false, 0, record.flags, ray_flags) & abi::kHitOpaque) != 0 ? 0 : ~0U;
   }
 
@@ -262,9 +267,10 @@ class Packet {
     for (size_t a = 0; a < count; ++a) {
       const size_t b = a + 3 * count;
       const size_t c = a + 6 * count;
-      const TriangleTest test(shear_corner({splat(x[a]), splat(y[a]), splat(z[a])}, rays.turned, rays.x_slope, rays.y_slope),
-                              shear_corner({splat(x[b]), splat(y[b]), splat(z[b])}, rays.turned, rays.x_slope, rays.y_slope),
-                              shear_corner({splat(x[c]), splat(y[c]), splat(z[c])}, rays.turned, rays.x_slope, rays.y_slope));
+      const TriangleTest test(
+          shear_corner({splat(x[a]), splat(y[a]), splat(z[a])}, rays.turned, rays.x_slope, rays.y_slope),
+          shear_corner({splat(x[b]), splat(y[b]), splat(z[b])}, rays.turned, rays.x_slope, rays.y_slope),
+          shear_corner({splat(x[c]), splat(y[c]), splat(z[c])}, rays.turned, rays.x_slope, rays.y_slope));
       weights[a] = {test.w, test.u, test.v, test.depth};
       inside[a] = sign_bits(test.inside()) & lanes;
       crossed |= (inside[a] != 0 ? 1U : 0U) << a;
@@ -275,13 +281,15 @@ class Packet {
     }
   }
 
-  [[gnu::always_inline]] void commit(const std::array<Float8, 4>& weights, Float8 z_direction, uint32_t lanes, Ids ids) {
+  [[gnu::always_inline]] void commit(const std::array<Float8, 4>& weights, Float8 z_direction, uint32_t lanes,
+                                     Ids ids) {
     const auto& [w, u, v, depth] = weights;
     drop(sign_bits(equal(min(min(magnitude(u), magnitude(v)), magnitude(w)), splat(0))) & lanes);
     const Float8 area = w + u + v;
     const Float8 signed_area = area * z_direction;
     const Float8 t = depth / signed_area;
-    const Float8 flags = select(is_negative(signed_area), splat_bits(rules_.flags_if_facing), splat_bits(rules_.flags_if_not));
+    const Float8 flags =
+        select(is_negative(signed_area), splat_bits(rules_.flags_if_facing), splat_bits(rules_.flags_if_not));
     const Float8 mask = without(both(both(less(t_min_, t), less(t, hit_[abi::kHitT])), mask_of(lanes & going_)),
                                 same_bits(flags, splat(0)));
     ++hit_count_;

@@ -119,7 +119,8 @@ class RayWalker {
   }
 
   [[gnu::always_inline]] static Point8 turn(const Point8& point, Float8 along_x, Float8 along_y) {
-    return {select(along_x, point.y, select(along_y, point.z, point.x)), select(along_x, point.z, select(along_y, point.x, point.y)),
+    return {select(along_x, point.y, select(along_y, point.z, point.x)),
+            select(along_x, point.z, select(along_y, point.x, point.y)),
             select(along_x, point.x, select(along_y, point.y, point.z))};
   }
 
@@ -138,13 +139,14 @@ class RayWalker {
   [[gnu::always_inline]] BoxHits test_boxes(size_t ray, const float* bounds, size_t count = abi::kBvhWidth) const {
     const Point8 origin = splat_point(origin_, ray);
     const Point8 scale = splat_point(scale_, ray);
-    return overlap((origin - planes(near_, ray, bounds, count)) * scale, (origin - planes(far_, ray, bounds, count)) * scale,
-                   splat(t_min_[ray]), splat(t_max_[ray]));
+    return overlap((origin - planes(near_, ray, bounds, count)) * scale,
+                   (origin - planes(far_, ray, bounds, count)) * scale, splat(t_min_[ray]), splat(t_max_[ray]));
   }
 
-  [[gnu::always_inline]] static Point8 planes(const std::array<Column<uint32_t>, 3>& offsets, size_t ray, const float* bounds,
-                                              size_t count) {
-    return {load(bounds + offsets[0][ray] * count / abi::kBvhWidth), load(bounds + offsets[1][ray] * count / abi::kBvhWidth),
+  [[gnu::always_inline]] static Point8 planes(const std::array<Column<uint32_t>, 3>& offsets, size_t ray,
+                                              const float* bounds, size_t count) {
+    return {load(bounds + offsets[0][ray] * count / abi::kBvhWidth),
+            load(bounds + offsets[1][ray] * count / abi::kBvhWidth),
             load(bounds + offsets[2][ray] * count / abi::kBvhWidth)};
   }
 
@@ -173,11 +175,13 @@ class RayWalker {
       const uint32_t child = Bvh::child_in(first_node, slot);
       const size_t first_triangle = abi::bvh_leaf_first(child);
       const uint64_t node = address_of(first_node) + uint64_t{child} * sizeof(abi::BvhNode);
-      const uint64_t leaf = address_of(triangles_[ray]) + first_triangle * abi::bvh_primitive_bytes(abi::BvhKind::triangles);
+      const uint64_t leaf =
+          address_of(triangles_[ray]) + first_triangle * abi::bvh_primitive_bytes(abi::BvhKind::triangles);
       const uint64_t is_node = child < node_count_[ray] ? 1 : 0;
       const uint64_t address = leaf ^ ((leaf ^ node) & -is_node);
 #pragma GCC unroll 8
-      for (size_t line = 0; line < kPrefetchLines; ++line) __builtin_prefetch(pointer_to<const char>(address + 64 * line));
+      for (size_t line = 0; line < kPrefetchLines; ++line)
+        __builtin_prefetch(pointer_to<const char>(address + 64 * line));
       child_[ray] = child;
       next_[ray] = pointer_to<const float>(address);
       at_nodes_.rays[nodes] = at_triangles_.rays[triangles] = elsewhere_.rays[others - nodes - triangles] = ray;
@@ -246,11 +250,13 @@ class RayWalker {
       const float area = w + u + v;
       const Float4 shares = Float4{test.depth[index], u, v, w} / Float4{area * z_direction, area, area, area};
       Crossing crossing = {shares[0], shares[1], shares[2], std::signbit(area * z_direction)};
-      if (xyz_bits(Float4{u, v, w, 0} == 0) != 0) crossing = cross_exactly(shear_of(ray), next_[ray] + abi::kLeafCoordinates * count + index, count);
+      if (xyz_bits(Float4{u, v, w, 0} == 0) != 0)
+        crossing = cross_exactly(shear_of(ray), next_[ray] + abi::kLeafCoordinates * count + index, count);
       if (!(crossing.t > t_min_[ray] && crossing.t < t_max_[ray])) continue;
       const Ids ids = ids_in(next_[ray], count, index);
       const uint32_t ray_flags = words[abi::kRayFlags];
-      const uint32_t flags = classify(abi::kHitTriangle, crossing.faces_ray, ids.geometry, place.instance->flags, ray_flags);
+      const uint32_t flags =
+          classify(abi::kHitTriangle, crossing.faces_ray, ids.geometry, place.instance->flags, ray_flags);
       if (flags == abi::kHitNone) continue;
 
       const bool opaque = (flags & abi::kHitOpaque) != 0;
@@ -272,7 +278,9 @@ class RayWalker {
   Shear shear_of(size_t ray) const {
     return {{axes_[0][ray], axes_[1][ray], axes_[2][ray]},
             {shear_origin_[0][ray], shear_origin_[1][ray], shear_origin_[2][ray]},
-            slopes_[0][ray], slopes_[1][ray], slopes_[2][ray]};
+            slopes_[0][ray],
+            slopes_[1][ray],
+            slopes_[2][ray]};
   }
 
   bool visit_boxes(size_t ray, uint32_t done) {
@@ -283,7 +291,8 @@ class RayWalker {
     for (uint32_t left = sign_bits(hits.hit) & low_bits(count) & ~low_bits(done); left != 0; left &= left - 1) {
       const uint32_t index = std::countr_zero(left);
       const Ids ids = ids_in(rows, count, index);
-      const uint32_t flags = classify(abi::kHitBox, false, ids.geometry, place.instance->flags, place.words[abi::kRayFlags]);
+      const uint32_t flags =
+          classify(abi::kHitBox, false, ids.geometry, place.instance->flags, place.words[abi::kRayFlags]);
       if (flags == abi::kHitNone) continue;
       write_hit({&place.words[abi::kRayCandidate], place.words.stride}, flags, ids, place.instance);
       return pause(ray, index);
@@ -336,7 +345,8 @@ class RayWalker {
     start_level(ray, place.top, stacks_[ray].bottom());
     if (words[kCursorInstance] == 0) {
       at_nodes_.rays[at_nodes_.count++] = ray;
-    } else if (go_to_leaf(ray, words[kCursorInstance] - 1) && enter_instance(ray) && go_to_leaf(ray, words[kCursorLeaf])) {
+    } else if (go_to_leaf(ray, words[kCursorInstance] - 1) && enter_instance(ray) &&
+               go_to_leaf(ray, words[kCursorLeaf])) {
       // The ray is not aimed yet, so the rest of its leaf waits.
       place.top_climb = place.instance_slot;
       place.bottom_climb = slot_of(ray);
@@ -381,7 +391,8 @@ class RayWalker {
         later |= 1U << (order >> 3 * turn) % 8;
       }
       slot = bvh.node(index).parent;
-      if (slot != abi::kBvhNone && (slot >= abi::bvh_slot(index, 0) || !is_slot(bvh, slot))) fail_damaged(bvh.address());
+      if (slot != abi::kBvhNone && (slot >= abi::bvh_slot(index, 0) || !is_slot(bvh, slot)))
+        fail_damaged(bvh.address());
       const BoxHits hits = test_boxes(ray, node);
       if ((sign_bits(hits.hit) & later) == 0) continue;
       top_[ray] = push_children(top_[ray] + 1, index, order, both(hits.hit, mask_of(later)), hits.distances);
