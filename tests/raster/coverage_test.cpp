@@ -241,7 +241,7 @@ TEST_P(CoverageTest, TheScissorAndSampleMaskCutBlocks) {
 
 TEST_P(CoverageTest, AWideLineIsARectangle) {
   setup_.topology = VK_PRIMITIVE_TOPOLOGY_LINE_LIST;
-  setup_.line_width = 10;
+  setup_.constants.line_width = 10;
   const uint16_t from = add_vertex(at(20, 10));
   draw({{{from, add_vertex(at(65, 70)), from}}});
   const auto expected = [](Position p) {
@@ -261,7 +261,7 @@ TEST_P(CoverageTest, AWideLineStaysInTheViewportButALargePointDoesNot) {
     return [=](Position p) { return !(Bounds{0, 0, 1, 1}.moved(p.x / kSubpixels, p.y / kSubpixels) & pixels).empty(); };
   };
   setup_.topology = VK_PRIMITIVE_TOPOLOGY_LINE_LIST;
-  setup_.line_width = 10;
+  setup_.constants.line_width = 10;
   draw({{{from, add_vertex(at(70, 38)), from}}});
   EXPECT_EQ(mismatches(box({30, 33, 70, 40})), 0);
 
