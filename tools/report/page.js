@@ -3,6 +3,7 @@
 
 const MAX_COMMAND_ROWS = 400;
 const OPEN_PASS_SIZE = 12;
+const LEAST_HEAT_RANGE = 4;
 const LOW_LANE_USE = 0.5;
 const RAMP = [[12, 8, 38], [84, 17, 110], [183, 52, 88], [247, 138, 14], [252, 253, 170]];
 const LAYERS = {
@@ -142,7 +143,7 @@ function heatMap(command, layer) {
   const {width, height, scale, sums} = command.heat;
   const [title, unit] = LAYERS[layer];
   const values = sums[layer].map(total => total / (scale * scale));
-  const top = most(values, value => value);
+  const top = Math.max(most(values, value => value), LEAST_HEAT_RANGE);
   const reading = el('output', `mean ${count(sum(values, value => value) / values.length)} ${unit}`);
   const mean = reading.value;
   const canvas = el('canvas', {width, height, role: 'img', ariaLabel: title, onmouseleave: () => { reading.value = mean; }});
@@ -216,7 +217,7 @@ function showShader(profile, shader, kernel = shader.kernels[0]) {
     for (const row of irRows) row.classList.toggle('chosen', row.line === line);
     return line;
   }
-  const reveal = line => scrollTo(irRows.find(row => row.line === line));
+  const reveal = line => scrollTo(irRows.find(row => row.line === line && !row.textContent.includes('= const ')));
 
   for (const line of lines) {
     if (!line.words) {
@@ -238,7 +239,7 @@ function showShader(profile, shader, kernel = shader.kernels[0]) {
       shader.kernels.map((each, index) => el('option', {selected: each === kernel}, `Kernel ${index + 1}: ${time(each.busy_ns)}`)));
   const facts = list => list?.length > 0 && el('div.facts',
       list.map(([name, value, title]) => el('span', {title: title || ''}, el('span.faint', `${name.replaceAll('_', ' ')} `), count(value))));
-  const assembly = kernel.assembly ?? 'Only the busiest kernels are listed.';
+  const assembly = (kernel.assembly ?? 'Only the busiest kernels are listed.').split('\n').map(text => el('tr', el('td', text)));
   show('shader', el('div.heading', el('h3', titleOf(shader)), el('span.faint', shader.pipeline ? shader.name : ''), variants),
       facts(kernel.statistics), facts(kernel.counters),
       profile.target !== 'host' && !kernel.counters.length &&
@@ -246,8 +247,11 @@ function showShader(profile, shader, kernel = shader.kernels[0]) {
       el('div.panes',
           pane([...profile.has_counts ? ['>Executions', '>Lane use', '>Cost'] : [], '', shader.disassembly ? 'SPIR-V' : 'Source'],
               lines.map(line => line.row)),
-          pane(['IR'], irRows), pane(['Machine code'], el('tr', el('td', assembly)))),
+          pane(['IR'], irRows), pane(['Machine code'], assembly)),
       !profile.has_counts && countsHint('executions and lane use by line'));
+  // Tables of constants come before the first instruction.
+  const start = assembly.find(row => /^\t[a-z]/.test(row.textContent));
+  if (start) start.closest('.pane').scrollTop = start.offsetTop - 2 * start.offsetHeight;
   const hottest = top && lines.find(line => line.cost === top);
   if (!hottest) return;
   scrollTo(choose(hottest).row);
