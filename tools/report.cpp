@@ -7,6 +7,7 @@
 #include <spirv-tools/libspirv.hpp>
 #include <sstream>
 
+#include <utility>
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
 #include "runtime/device.h"

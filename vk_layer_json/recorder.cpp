@@ -13,6 +13,9 @@
 #include <nlohmann/json.hpp>
 #include <span>
 
+#include <cerrno>
+#include <cstdio>
+#include <utility>
 #include "base/error.h"
 #include "base/hash.h"
 #include "vk_layer_json/capture_format.h"

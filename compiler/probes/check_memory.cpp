@@ -6,6 +6,7 @@
 #include <set>
 #include <tuple>
 
+#include <utility>
 #include "base/error.h"
 #include "compiler/ir/memory_access.h"
 #include "compiler/ir/rewrite.h"

@@ -3,6 +3,8 @@
 #include <limits>
 #include <map>
 
+#include <cstddef>
+#include <utility>
 #include "base/error.h"
 #include "compiler/ir/image_access.h"
 #include "compiler/ir/rewrite.h"

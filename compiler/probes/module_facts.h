@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <utility>
 #include "compiler/ir/ir.h"
 #include "compiler/probes/catalog.h"
 #include "compiler/spirv/module.h"

@@ -1,6 +1,7 @@
 // The probes that only watch: counts, printf, and following one invocation.
 #include <set>
 
+#include <utility>
 #include "compiler/ir/image_access.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/derefs.h"

@@ -1,5 +1,6 @@
 #include "compiler/probes/prober.h"
 
+#include <set>
 #include "compiler/ir/rewrite.h"
 #include "compiler/library/exchange.h"
 #include "compiler/probes/probes.h"

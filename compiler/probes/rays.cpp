@@ -1,5 +1,7 @@
 // Rays and ray queries. The reader has already made each query instruction into accesses to the query's words, so the
 // probes are hung on those, which their positions in the module identify.
+#include <cstddef>
+#include <set>
 #include "compiler/ir/rewrite.h"
 #include "compiler/library/exchange.h"
 #include "compiler/library/ray_query.h"

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "base/bits.h"
 #include "base/error.h"
 #include "hw/abi/image_descriptor.h"

@@ -1,6 +1,8 @@
 // The faults that show only against what a workgroup or a dispatch did before: races, unwritten memory and barriers.
 #include <algorithm>
 
+#include <bit>
+#include <utility>
 #include "base/bits.h"
 #include "base/error.h"
 #include "runtime/inspect/checker.h"

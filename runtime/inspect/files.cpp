@@ -10,6 +10,10 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <cerrno>
+#include <iterator>
+#include <set>
 #include "base/bits.h"
 #include "base/error.h"
 #include "compiler/ir/names.h"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "base/log.h"
 #include "compiler/ir/names.h"
 #include "runtime/inspect/files.h"

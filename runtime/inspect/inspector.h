@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <cstddef>
 #include "base/inspect_settings.h"
 
 namespace tachylite {

@@ -1,3 +1,6 @@
+#include <bit>
+#include <cstddef>
+#include <utility>
 #include "runtime/device.h"
 #include "runtime/inspect/track.h"
 #include "runtime/inspect/values.h"

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include <algorithm>
 #include "base/bits.h"
 #include "base/hash.h"
 #include "compiler/ir/clone.h"

@@ -10,6 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include <utility>
 #include "compiler/probes/catalog.h"
 #include "compiler/report.h"
 #include "runtime/inspect/inspector.h"

@@ -1,5 +1,6 @@
 #include "runtime/inspect/track.h"
 
+#include <utility>
 #include "runtime/inspect/profile.h"
 
 namespace tachylite::runtime::inspect {

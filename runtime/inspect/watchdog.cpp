@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <utility>
 #include "runtime/device.h"
 #include "runtime/inspect/findings.h"
 
