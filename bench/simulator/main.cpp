@@ -43,7 +43,8 @@ constexpr auto kWorkloads = std::to_array<Workload>({
     {"packed", 16,
      "sv.lwz/dw=32 *64,0(5); sv.add/w=32 *72,*64,*32; sv.mulld/w=32/m=r30 *80,*72,*64; sv.stw/sw=32 *80,1024(5)"},
     {"reduce", 8, "sv.add/mr 6,6,*32; sv.fadds/mr 2,2,*32; sv.or/mr/m=r30 7,7,*48"},
-    {"general", 8, "sv.add/sats/w=16 *64,*32,*48; sv.ori/sm=r30 *80,*32,0; sv.add./vec2 *96,*32,*48"},
+    {"twin", 8, "sv.ori/sm=r30 *64,*32,0; sv.fmr/dm=r30 *64,*32; sv.add/m=ge *80,*32,*48"},
+    {"rare modes", 8, "sv.add/sats/w=16 *64,*32,*48; sv.or/dw=8 *80,*32,*48; sv.add./vec2 *96,*32,*48"},
 });
 
 /// Millions of element operations in a second of CPU time: the best of several runs.

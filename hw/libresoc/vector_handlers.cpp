@@ -34,13 +34,65 @@ const Op* run_iota(State& state, const Op* op, Context& context) {
   return run_next(state, op, context);
 }
 
-/// Clearing the disabled elements first is safe, as no enabled one reads them.
-template <typename T>
-const Op* run_zeroing(State& state, const Op* op, Context& context) {
+/// The same as `run_in_order`, with the meaning inlined.
+template <typename M>
+const Op* run_reduction(State& state, const Op* op, Context& context) {
   if (needs_general_code(op, context)) return run_generally(state, op, context);
   const Detail& detail = context.program.detail(op);
-  for (uint64_t rest = context.lanes & ~mask_of(state, op, context); rest != 0; rest &= rest - 1) {
-    write_element<T>(state, detail.destination.file, op->d, std::countr_zero(rest), 0);
+  const Run<uint64_t> a(state, detail.sources[0], op->s[0]), b(state, detail.sources[1], op->s[1]);
+  const Run<uint64_t> result(state, detail.destination, op->d);
+  Element e = immediates_of(op);
+  for (uint64_t mask = start_vector(state, op, context); mask != 0; mask &= mask - 1) {
+    const unsigned n = std::countr_zero(mask);
+    e.a = load<uint64_t>(a.at(n));
+    e.b = load<uint64_t>(b.at(n));
+    store(result.at(n), M::apply(e));
+  }
+  return run_next(state, op, context);
+}
+
+template <Opcode... kOpcodes>
+Handler reduction_handler(Opcode opcode) {
+  Handler handler = nullptr;
+  ((handler = opcode == kOpcodes ? run_reduction<meanings::Of<kOpcodes>> : handler), ...);
+  return handler;
+}
+
+/// A compress, an expand or both, of whole registers.
+const Op* run_twin(State& state, const Op* op, Context& context) {
+  if (needs_general_code(op, context)) return run_generally(state, op, context);
+  const Detail& detail = context.program.detail(op);
+  const Prefix& prefix = *detail.instruction->prefix;
+  const Run<uint64_t> source(state, detail.sources[0], op->s[0]), result(state, detail.destination, op->d);
+  uint64_t from = enabled_elements(state, detail, context, *prefix.source_mask);
+  uint64_t to = enabled_elements(state, detail, context, prefix.mask);
+  if (!detail.destination.is_vector) to &= -to;
+  Element e = immediates_of(op);
+  --context.extra_elements;
+  for (; from != 0 && to != 0; from &= from - 1, to &= to - 1) {
+    e.a = load<uint64_t>(source.at(std::countr_zero(from)));
+    store(result.at(std::countr_zero(to)), detail.meaning->apply(e));
+    ++context.extra_elements;
+  }
+  return run_next(state, op, context);
+}
+
+/// A place past the last GPR, which holds a mask that is in no GPR while its instruction runs.
+constexpr uint8_t kComputedMask = kZeroRegister - 1;
+
+/// Works out the mask, and clears the disabled elements, for the instruction's inner handler. Clearing first is safe,
+/// as no enabled element reads them.
+template <typename T>
+const Op* run_prepared(State& state, const Op* op, Context& context) {
+  if (needs_general_code(op, context)) return run_generally(state, op, context);
+  const Detail& detail = context.program.detail(op);
+  const Prefix& prefix = *detail.instruction->prefix;
+  if (op->mask_register == kComputedMask) state.gpr[kComputedMask] = enabled_elements(state, detail, context, prefix.mask);
+  // A load does its own zeroing.
+  if (prefix.zero_destination && detail.meaning->kind != Kind::load) {
+    for (uint64_t rest = context.lanes & ~mask_of(state, op, context); rest != 0; rest &= rest - 1) {
+      write_element<T>(state, detail.destination.file, op->d, std::countr_zero(rest), 0);
+    }
   }
   return detail.inner(state, op, context);
 }
@@ -77,7 +129,7 @@ struct Limits {
   unsigned apart = kMaxVectorLength;
 };
 
-Limits limits_of(const Detail& detail, const Op& op) {
+Limits limits_of(const Detail& detail) {
   const Prefix& prefix = *detail.instruction->prefix;
   const bool stores = detail.meaning->kind == Kind::store;
   const bool is_memory = stores || detail.meaning->kind == Kind::load;
@@ -90,9 +142,12 @@ Limits limits_of(const Detail& detail, const Op& op) {
     if (!stores) limits.apart = std::min(limits.apart, longest_apart(data, span));
   }
   // A handler may read its mask twice.
-  const Span mask({File::gpr, false, false, op.mask_register}, 64);
-  if (!stores && prefix.mask != Mask::none && !prefix.reduce)
-    limits.inside = std::min(limits.inside, longest_apart(data, mask));
+  if (!stores && prefix.mask != Mask::none && !prefix.reduce) {
+    const Place mask = prefix.mask >= Mask::lt ? Place{File::cr_field, true, false, 0}
+                                               : Place{File::gpr, false, false, mask_register(prefix.mask)};
+    const bool may_be_the_mask = mask.is_vector && is_cr(detail.destination.file);
+    limits.inside = may_be_the_mask ? 0 : std::min(limits.inside, longest_apart(data, Span(mask, 64)));
+  }
   return limits;
 }
 
@@ -114,6 +169,11 @@ Handler arithmetic_handler(const Detail& detail, bool is_apart) {
       if (const Handler handler = width == Width::w64 ? chunk_handler(detail) : packed_chunk_handler(detail))
         return handler;
     }
+  }
+  if (prefix.reduce && width == Width::w64) {
+    using enum Opcode;
+    const Handler handler = reduction_handler<add, mulld, and_, or_, xor_, minmax, fadd, fadds, fmul, fmuls, fminmax>(instruction.opcode);
+    if (handler != nullptr) return handler;
   }
   const bool has_float = detail.destination.file == File::fpr || detail.sources[0].file == File::fpr;
   return has_float && width != Width::w64 ? nullptr : TL_FOR_WIDTH(run_in_order, width);
@@ -179,28 +239,31 @@ Handler vector_handler(Detail& detail, Op& op) {
   const auto is_vector_from_r0 = [](const Place& place) {
     return place.zero_for_r0 && place.is_vector && place.number == 0;
   };
-  if (prefix != covered || prefix.mask == Mask::bit_r3 || prefix.mask >= Mask::lt || instruction.records() ||
-      kind == Kind::reserve || std::ranges::any_of(detail.sources, is_vector_from_r0)) {
-    return nullptr;
+  if (instruction.records() || kind == Kind::reserve || std::ranges::any_of(detail.sources, is_vector_from_r0)) return nullptr;
+  const Limits limits = limits_of(detail);
+  op.longest = limits.inside;
+  if (prefix != covered) {
+    const bool is_move = (kind == Kind::value || kind == Kind::single_float || kind == Kind::double_float) &&
+                         !is_cr(detail.destination.file) && !is_cr(detail.sources[0].file);
+    return is_move && prefix == Prefix{.mask = prefix.mask, .source_mask = prefix.source_mask} ? run_twin : nullptr;
   }
+  const bool computes_mask = prefix.mask == Mask::bit_r3 || prefix.mask >= Mask::lt;
   if (prefix.mask != Mask::none) {
-    op.mask_register = mask_register(prefix.mask);
-    op.mask_inversion = (static_cast<unsigned>(prefix.mask) & 1) != 0 ? -1 : 0;
+    op.mask_register = computes_mask ? kComputedMask : mask_register(prefix.mask);
+    op.mask_inversion = !computes_mask && (static_cast<unsigned>(prefix.mask) & 1) != 0 ? -1 : 0;
   }
 
-  const Limits limits = limits_of(detail, op);
   const bool is_memory = kind == Kind::load || kind == Kind::store;
   // Operands that lie less than a chunk apart probably overlap on purpose.
   const bool goes_apart = is_memory || prefix.zero_destination || (detail.destination.is_vector && limits.apart >= 4);
-  op.longest = goes_apart ? std::min(limits.inside, limits.apart) : limits.inside;
+  if (goes_apart) op.longest = std::min(limits.inside, limits.apart);
   if constexpr (kHasChunkHandlers) {
-    if (is_memory && host_runs_handlers()) return transfer_handler(detail, op);
+    if (is_memory && host_runs_handlers()) detail.inner = transfer_handler(detail, op);
   }
-  if (is_memory) return nullptr;
-
-  detail.inner = arithmetic_handler(detail, goes_apart);
-  if (detail.inner == nullptr || !prefix.zero_destination) return detail.inner;
-  return detail.destination.is_vector ? TL_FOR_WIDTH(run_zeroing, prefix.destination_width) : nullptr;
+  if (!is_memory) detail.inner = arithmetic_handler(detail, goes_apart);
+  if (detail.inner == nullptr || (!computes_mask && (is_memory || !prefix.zero_destination))) return detail.inner;
+  const bool zeroes_scalar = prefix.zero_destination && !detail.destination.is_vector;
+  return zeroes_scalar ? nullptr : TL_FOR_WIDTH(run_prepared, prefix.destination_width);
 }
 
 }  // namespace tachylite::libresoc

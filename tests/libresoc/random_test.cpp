@@ -1,7 +1,7 @@
 // Seeded random instructions: the ways of encoding, printing and running one must agree.
 #include <gtest/gtest.h>
 
-#include <cstring>
+#include <algorithm>
 
 #include "hw/libresoc/meanings.h"
 #include "hw/libresoc/object.h"
@@ -55,7 +55,7 @@ struct World {
   }
 
   bool holds_the_same(const World& other) const {
-    return state.gpr == other.state.gpr && state.fpr == other.state.fpr && state.cr == other.state.cr &&
+    return std::equal(&state.gpr[0], &state.gpr[kRegisterCount], &other.state.gpr[0]) && state.fpr == other.state.fpr && state.cr == other.state.cr &&
            state.svstate == other.state.svstate && state.xer() == other.state.xer() && memory == other.memory;
   }
 };
@@ -89,7 +89,8 @@ TEST(Random, QuickHandlersAgreeWithTheGeneralCode) {
       if (!instruction) continue;
       Prefix& prefix = *instruction->prefix;
       if (n % 8 != 0 && entry.pipe != Pipe::branch) {
-        prefix = {.mask = random.among({Mask::none, Mask::none, Mask::r3, Mask::not_r10, Mask::r30})};
+        prefix = {.mask = random.among({Mask::none, Mask::none, Mask::r3, Mask::not_r10, Mask::r30, Mask::bit_r3, Mask::le})};
+        if (entry.form->is_twin() && random.one_in(6)) prefix.source_mask = prefix.mask == Mask::le ? Mask::eq : Mask::r10;
         if (random.one_in(4))
           prefix.source_width = prefix.destination_width = random.among({Width::w32, Width::w32, Width::w16});
         prefix.zero_destination = prefix.zero_source = random.one_in(5);
@@ -102,6 +103,7 @@ TEST(Random, QuickHandlersAgreeWithTheGeneralCode) {
       encode(*instruction, words);
       World quick = start;
       quick.state.set_lengths(64, random.among({0, 1, 3, 4, 4, 8, 8, 8, 13, 16, 16, 64}));
+      if (prefix.mask == Mask::bit_r3) quick.state.gpr[3] = random.below(8);
       World slow = quick;
       quick.run(words);
       slow.run(words, &general);

@@ -49,7 +49,7 @@ TL_LANES void merge_fields(uint8_t* bytes, unsigned number, Lanes values, uint64
 
 /// `kVectors` has bit n set if source n is a vector.
 template <typename M, typename T, unsigned kVectors>
-TL_HANDLER const Op* run_chunks(State& state, const Op* op, Context& context) {
+[[gnu::noinline]] TL_HANDLER const Op* run_chunks(State& state, const Op* op, Context& context) {
   if (needs_general_code(op, context)) return run_generally(state, op, context);
   constexpr meanings::Shape kShape = M::kShape;
   constexpr unsigned kCount = sizeof(Lanes) / sizeof(T);
@@ -88,6 +88,46 @@ TL_HANDLER const Op* run_chunks(State& state, const Op* op, Context& context) {
   return run_next(state, op, context);
 }
 
+/// What most of a compiled shader consists of.
+template <typename M>
+inline constexpr bool kIsCommon =
+    kIsAnyOf<M, Opcode::add, Opcode::addi, Opcode::subf, Opcode::mullw, Opcode::and_, Opcode::or_, Opcode::ori, Opcode::rlwinm,
+             Opcode::rlwimi, Opcode::rldicl, Opcode::minmax, Opcode::fadds, Opcode::fsubs, Opcode::fmuls, Opcode::fmadds,
+             Opcode::fminmax, Opcode::fmr, Opcode::fabs, Opcode::fneg, Opcode::ctfprs, Opcode::cffpr, Opcode::mtfprs,
+             Opcode::mffprs>;
+
+/// The same without a loop, for the Vulkan device's VL.
+template <typename M, unsigned kVectors>
+TL_HANDLER const Op* run_eight(State& state, const Op* op, Context& context) {
+  constexpr meanings::Shape kShape = M::kShape;
+  if (context.quick_length != 8 || op->longest < 8) [[unlikely]] {
+    return run_chunks<M, uint64_t, kVectors>(state, op, context);
+  }
+  const Source<uint64_t, kShape.sources[0], (kVectors & 1) != 0> a(state, op->s[0]);
+  const Source<uint64_t, kShape.sources[1], (kVectors & 2) != 0> b(state, op->s[1]);
+  const Source<uint64_t, kShape.sources[2], (kVectors & 4) != 0> c(state, op->s[2]);
+  const Element immediates = immediates_of(op);
+  const LaneResults low = compute_lanes<M, uint64_t>(a.at(0), b.at(0), c.at(0), immediates);
+  const LaneResults high = compute_lanes<M, uint64_t>(a.at(4), b.at(4), c.at(4), immediates);
+  uint8_t* destination = bytes_of(state, kShape.destination, op->d);
+  const uint8_t mask = state.gpr[op->mask_register] ^ op->mask_inversion;
+  if (mask == 0xff) [[likely]] {
+    const Lanes doubts = low.doubts | high.doubts;
+    if (kMayDoubt<M> && any_in(doubts, doubts)) return run_chunks<M, uint64_t, kVectors>(state, op, context);
+    context.extra_elements += 7;
+    store_lanes(destination, low.values);
+    store_lanes(destination + sizeof(Lanes), high.values);
+  } else {
+    const Lanes in_low = enabled_in(mask), in_high = enabled_in(mask >> 4);
+    const Lanes doubts = (low.doubts & in_low) | (high.doubts & in_high);
+    if (kMayDoubt<M> && any_in(doubts, doubts)) return run_chunks<M, uint64_t, kVectors>(state, op, context);
+    context.extra_elements += static_cast<uint64_t>(std::popcount(mask)) - 1;
+    merge_lanes(destination, low.values, in_low);
+    merge_lanes(destination + sizeof(Lanes), high.values, in_high);
+  }
+  return run_next(state, op, context);
+}
+
 /// The handler for one mix of vector and scalar sources. Only moves are worth one that has no vector source.
 template <typename M, typename T, unsigned kVectors = 0>
 Handler chunks_for(unsigned vectors) {
@@ -95,6 +135,9 @@ Handler chunks_for(unsigned vectors) {
     return nullptr;
   } else {
     if constexpr (kVectors != 0 || M::kShape.source_count <= 1 || M::kOpcode == Opcode::or_) {
+      if constexpr (kIsCommon<M> && sizeof(T) == 8) {
+        if (vectors == kVectors) return run_eight<M, kVectors>;
+      }
       if (vectors == kVectors) return run_chunks<M, T, kVectors>;
     }
     return chunks_for<M, T, kVectors + 1>(vectors);

@@ -163,6 +163,11 @@ TL_LANES LaneResults compute_lanes(Lanes a, Lanes b, Lanes c, const Element& e) 
   } else if constexpr (kIsAnyOf<M, Opcode::ctfpr, Opcode::ctfprs>) {
     const LaneResults exact = from_integer_lanes(a, e.i);
     return {M::kOpcode == Opcode::ctfprs ? from_singles(to_singles(exact.values)) : exact.values, exact.doubts};
+  } else if constexpr (kIsAnyOf<M, Opcode::rlwinm, Opcode::rlwimi>) {
+    const Lanes words = _mm256_shuffle_epi32(M::kOpcode == Opcode::rlwinm ? a : b, 0xa0);
+    const Lanes rotated = _mm256_shuffle_epi32(_mm256_sll_epi64(words, _mm_cvtsi32_si128(static_cast<int>(e.i))), 0xf5);
+    const Lanes kept = splat(meanings::word_mask(e.j, e.k, 64));
+    return {(rotated & kept) | (M::kOpcode == Opcode::rlwinm ? Lanes{} : a & ~kept), Lanes{}};
   } else if constexpr (M::kOpcode == Opcode::mullw && sizeof(T) == 8) {
     return {_mm256_mul_epi32(a, b), Lanes{}};
   } else {
