@@ -11,3 +11,5 @@ target_link_libraries(tachylite_libresoc PRIVATE nlohmann_json::nlohmann_json)
 target_compile_options(tachylite_libresoc PRIVATE -fno-trapping-math)
 # These run once, and take several times as long to compile with optimisation.
 set_source_files_properties(libresoc/timing_json.cpp libresoc/mnemonics.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# Otherwise g++ expands floor into sums that give the wrong zero when rounding down.
+set_source_files_properties(libresoc/meanings.cpp PROPERTIES COMPILE_OPTIONS "-ftrapping-math;-frounding-math")

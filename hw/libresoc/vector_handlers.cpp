@@ -87,7 +87,8 @@ const Op* run_prepared(State& state, const Op* op, Context& context) {
   if (needs_general_code(op, context)) return run_generally(state, op, context);
   const Detail& detail = context.program.detail(op);
   const Prefix& prefix = *detail.instruction->prefix;
-  if (op->mask_register == kComputedMask) state.gpr[kComputedMask] = enabled_elements(state, detail, context, prefix.mask);
+  if (op->mask_register == kComputedMask)
+    state.gpr[kComputedMask] = enabled_elements(state, detail, context, prefix.mask);
   // A load does its own zeroing.
   if (prefix.zero_destination && detail.meaning->kind != Kind::load) {
     for (uint64_t rest = context.lanes & ~mask_of(state, op, context); rest != 0; rest &= rest - 1) {
@@ -172,7 +173,8 @@ Handler arithmetic_handler(const Detail& detail, bool is_apart) {
   }
   if (prefix.reduce && width == Width::w64) {
     using enum Opcode;
-    const Handler handler = reduction_handler<add, mulld, and_, or_, xor_, minmax, fadd, fadds, fmul, fmuls, fminmax>(instruction.opcode);
+    const Handler handler =
+        reduction_handler<add, mulld, and_, or_, xor_, minmax, fadd, fadds, fmul, fmuls, fminmax>(instruction.opcode);
     if (handler != nullptr) return handler;
   }
   const bool has_float = detail.destination.file == File::fpr || detail.sources[0].file == File::fpr;
@@ -239,7 +241,8 @@ Handler vector_handler(Detail& detail, Op& op) {
   const auto is_vector_from_r0 = [](const Place& place) {
     return place.zero_for_r0 && place.is_vector && place.number == 0;
   };
-  if (instruction.records() || kind == Kind::reserve || std::ranges::any_of(detail.sources, is_vector_from_r0)) return nullptr;
+  if (instruction.records() || kind == Kind::reserve || std::ranges::any_of(detail.sources, is_vector_from_r0))
+    return nullptr;
   const Limits limits = limits_of(detail);
   op.longest = limits.inside;
   if (prefix != covered) {

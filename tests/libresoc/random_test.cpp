@@ -55,8 +55,9 @@ struct World {
   }
 
   bool holds_the_same(const World& other) const {
-    return std::equal(&state.gpr[0], &state.gpr[kRegisterCount], &other.state.gpr[0]) && state.fpr == other.state.fpr && state.cr == other.state.cr &&
-           state.svstate == other.state.svstate && state.xer() == other.state.xer() && memory == other.memory;
+    return std::equal(&state.gpr[0], &state.gpr[kRegisterCount], &other.state.gpr[0]) && state.fpr == other.state.fpr &&
+           state.cr == other.state.cr && state.svstate == other.state.svstate && state.xer() == other.state.xer() &&
+           memory == other.memory;
   }
 };
 
@@ -89,8 +90,10 @@ TEST(Random, QuickHandlersAgreeWithTheGeneralCode) {
       if (!instruction) continue;
       Prefix& prefix = *instruction->prefix;
       if (n % 8 != 0 && entry.pipe != Pipe::branch) {
-        prefix = {.mask = random.among({Mask::none, Mask::none, Mask::r3, Mask::not_r10, Mask::r30, Mask::bit_r3, Mask::le})};
-        if (entry.form->is_twin() && random.one_in(6)) prefix.source_mask = prefix.mask == Mask::le ? Mask::eq : Mask::r10;
+        prefix = {
+            .mask = random.among({Mask::none, Mask::none, Mask::r3, Mask::not_r10, Mask::r30, Mask::bit_r3, Mask::le})};
+        if (entry.form->is_twin() && random.one_in(6))
+          prefix.source_mask = prefix.mask == Mask::le ? Mask::eq : Mask::r10;
         if (random.one_in(4))
           prefix.source_width = prefix.destination_width = random.among({Width::w32, Width::w32, Width::w16});
         prefix.zero_destination = prefix.zero_source = random.one_in(5);

@@ -91,10 +91,10 @@ template <typename M, typename T, unsigned kVectors>
 /// What most of a compiled shader consists of.
 template <typename M>
 inline constexpr bool kIsCommon =
-    kIsAnyOf<M, Opcode::add, Opcode::addi, Opcode::subf, Opcode::mullw, Opcode::and_, Opcode::or_, Opcode::ori, Opcode::rlwinm,
-             Opcode::rlwimi, Opcode::rldicl, Opcode::minmax, Opcode::fadds, Opcode::fsubs, Opcode::fmuls, Opcode::fmadds,
-             Opcode::fminmax, Opcode::fmr, Opcode::fabs, Opcode::fneg, Opcode::ctfprs, Opcode::cffpr, Opcode::mtfprs,
-             Opcode::mffprs>;
+    kIsAnyOf<M, Opcode::add, Opcode::addi, Opcode::subf, Opcode::mullw, Opcode::and_, Opcode::or_, Opcode::ori,
+             Opcode::rlwinm, Opcode::rlwimi, Opcode::rldicl, Opcode::minmax, Opcode::fadds, Opcode::fsubs,
+             Opcode::fmuls, Opcode::fmadds, Opcode::fminmax, Opcode::fmr, Opcode::fabs, Opcode::fneg, Opcode::ctfprs,
+             Opcode::cffpr, Opcode::mtfprs, Opcode::mffprs>;
 
 /// The same without a loop, for the Vulkan device's VL.
 template <typename M, unsigned kVectors>
