@@ -1,6 +1,7 @@
 // Loads and stores. What the affine analysis knows of an address chooses among SVP64's addressing modes.
-#include <algorithm>
 #include <bit>
+#include <cstdint>
+#include <optional>
 
 #include "base/bits.h"
 #include "compiler/backends/libresoc/call.h"
@@ -171,11 +172,12 @@ void Selector::select_access(const ir::Instruction& instruction, const ir::Memor
   Transfer what{.is_store = access.action == Action::store};
   if (what.is_store || instruction.attributes.has(ir::Attribute::coherent)) what.kind = Builder::Kind::effect;
   const ir::Type type = what.is_store ? access.value->type() : instruction.type();
-  std::optional<uint32_t> stride = known_stride(access);
+  const std::optional<uint32_t> known = known_stride(access);
   const bool is_scalar =
-      stride == 0 && access.space != Space::scratch && (!what.is_store || affine_[*access.value].is_flat());
+      known == 0 && access.space != Space::scratch && (!what.is_store || affine_[*access.value].is_flat());
+  const uint32_t stride = known.value_or(0);
   // A double word's displacement field counts words.
-  if (stride == 0 || (type.bits == 64 && stride.value_or(0) % 4 != 0)) stride.reset();
+  const bool is_strided = stride != 0 && (type.bits < 64 || stride % 4 == 0);
 
   for (unsigned component = 0; component < type.components; ++component) {
     if (what.is_store) {
@@ -195,20 +197,20 @@ void Selector::select_access(const ir::Instruction& instruction, const ir::Memor
     return transfer(what, address);
   }
   const auto scatter = [&] { transfer(what, scattered_address(access, type.bytes(), type.components == 1)); };
-  if (!stride) {
+  if (!is_strided) {
     ++counts.scattered_accesses;
     return scatter();
   }
-  ++(*stride == type.scalar_bytes() ? counts.unit_stride_accesses : counts.element_stride_accesses);
-  if (!is_bounded(access)) return transfer(what, strided_address(access, *stride));
+  ++(stride == type.scalar_bytes() ? counts.unit_stride_accesses : counts.element_stride_accesses);
+  if (!is_bounded(access)) return transfer(what, strided_address(access, stride));
 
   // One test serves all lanes. Only at a buffer's ends is each tested by itself.
   const machine::BlockId at_an_end = b_.new_block();
   const machine::BlockId done = b_.new_block();
   const Value first = b_.zero_extend(held(access.offset));
-  b_.branch_if(!ends_within(first, *stride * (lanes_ - 1) + type.bytes(), size_of(access)), at_an_end);
+  b_.branch_if(!ends_within(first, stride * (lanes_ - 1) + type.bytes(), size_of(access)), at_an_end);
   Address address = locate(access, first, false);
-  address.stride = *stride;
+  address.stride = stride;
   transfer(what, address);
   b_.jump(done);
   b_.start(at_an_end, true);
