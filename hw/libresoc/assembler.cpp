@@ -71,10 +71,11 @@ class Assembler {
       size_t line_number = 0;
       try {
         for (size_t start = 0; start < text.size();) {
-          const std::string_view line = text.substr(start, text.find('\n', start) - start);
+          const std::string_view line = text.substr(start, text.find_first_of("\r\n", start) - start);
           ++line_number;
           for (const std::string_view statement : split(line, ';')) read_statement(statement);
-          start += line.size() + 1;
+          start += line.size();
+          start += text.substr(start).starts_with("\r\n") ? 2 : 1;
         }
       } catch (const Error& error) {
         fail("{}:{}: {}", name, line_number, error.what());

@@ -42,7 +42,7 @@ TEST(Assembler, AnErrorGivesItsLineAndCause) {
            {".macro m", "there is no directive .macro"},
            {".data; nop", "an instruction can only be in .text"},
            {".long " + std::string(1000, '('), "nests too deeply"}}) {
-    const std::string text = "start: nop\n# A comment\n" + line;
+    const std::string text = "start: nop\r\n# Lines end in any of three ways\r" + line;
     EXPECT_THAT([&] { assemble(text, "t.s"); },
                 ThrowsMessage<Error>(testing::AllOf(testing::StartsWith("t.s:3: "), HasSubstr(cause))));
   }
