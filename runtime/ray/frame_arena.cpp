@@ -18,7 +18,7 @@ FrameArena::FrameArena(const RayPipeline& pipeline)
 
 void FrameArena::reset() {
   used_bytes_ = zeros_bytes_;
-  std::ranges::fill(free_, 0);
+  for (std::vector<Frame>& spare : free_) spare.clear();
 }
 
 void FrameArena::grow(uint32_t frame_bytes) {

@@ -24,15 +24,16 @@ class FrameArena {
 
   /// Throws DeviceFault where there is no more room.
   Frame allocate(const RayPipeline::Shader& shader) {
-    Frame& first_free = free_[shader.size_class];
-    if (first_free != 0) return std::exchange(first_free, header(first_free).scheduler.parent);
+    if (std::vector<Frame>& spare = free_[shader.size_class]; !spare.empty()) {
+      const Frame frame = spare.back();
+      spare.pop_back();
+      return frame;
+    }
     if (size_t{used_bytes_} + shader.frame_bytes + kSlackBytes > lines_.size() * sizeof(Line)) grow(shader.frame_bytes);
     return std::exchange(used_bytes_, used_bytes_ + shader.frame_bytes);
   }
 
-  void release(Frame frame, const RayPipeline::Shader& shader) {
-    header(frame).scheduler.parent = std::exchange(free_[shader.size_class], frame);
-  }
+  void release(Frame frame, const RayPipeline::Shader& shader) { free_[shader.size_class].push_back(frame); }
 
   std::byte* data() { return reinterpret_cast<std::byte*>(lines_.data()); }
   abi::FrameHeader& header(Frame frame) { return *reinterpret_cast<abi::FrameHeader*>(data() + frame); }
@@ -51,8 +52,8 @@ class FrameArena {
   const uint32_t zeros_bytes_;
   uint32_t used_bytes_;
   std::vector<Line> lines_;
-  /// For each size class, a list that runs through the frames' parents.
-  std::vector<Frame> free_;
+  /// By size class. A list through the frames themselves would make each allocation wait for the last one's load.
+  std::vector<std::vector<Frame>> free_;
 };
 
 }  // namespace tachylite::runtime
