@@ -46,6 +46,8 @@ Features supported_features() {
   features.shaderFloat64 = VK_TRUE;
   features.shaderInt64 = VK_TRUE;
   features.shaderInt16 = VK_TRUE;
+  features.shaderResourceMinLod = VK_TRUE;
+  features.variableMultisampleRate = VK_TRUE;
   features.inheritedQueries = VK_TRUE;
 
   // Vulkan 1.1

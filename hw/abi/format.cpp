@@ -111,6 +111,7 @@ constexpr std::array kFormats = {
     TL_FORMAT(X8_D24_UNORM_PACK32, 4, unorm,  in_order(1, 24), Encoding::channels, kDepth),
     TL_FORMAT(D32_SFLOAT,          4, sfloat, in_order(1, 32), Encoding::channels, kDepth),
     TL_FORMAT(S8_UINT,             1, Numeric::uint, in_order(1, 8), Encoding::channels, kStencil),
+    TL_FORMAT(D16_UNORM_S8_UINT,   0, unorm,  in_order(1, 16), Encoding::channels, kDepth | kStencil),
     TL_FORMAT(D24_UNORM_S8_UINT,   0, unorm,  in_order(1, 24), Encoding::channels, kDepth | kStencil),
     TL_FORMAT(D32_SFLOAT_S8_UINT,  0, sfloat, in_order(1, 32), Encoding::channels, kDepth | kStencil),
     TL_FORMAT(BC1_RGB_UNORM_BLOCK,   8, unorm,  in_order(3,  8), Encoding::bc1),
@@ -214,8 +215,9 @@ VkFormat plane_format(VkFormat format, VkImageAspectFlags aspect) {
     const bool has_both = whole.encoding == Encoding::two_planes && aspect != VK_IMAGE_ASPECT_PLANE_0_BIT;
     return unorm_format(has_both ? 2 : 1, whole.channels[0].bits);
   }
-  if (format != VK_FORMAT_D24_UNORM_S8_UINT && format != VK_FORMAT_D32_SFLOAT_S8_UINT) return format;
+  if (format_of(format).aspects != (kDepth | kStencil)) return format;
   if (aspect == kStencil) return VK_FORMAT_S8_UINT;
+  if (format == VK_FORMAT_D16_UNORM_S8_UINT) return VK_FORMAT_D16_UNORM;
   return format == VK_FORMAT_D24_UNORM_S8_UINT ? VK_FORMAT_X8_D24_UNORM_PACK32 : VK_FORMAT_D32_SFLOAT;
 }
 
