@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <utility>
+
 namespace tachylite {
 
 SharedFile::SharedFile(const char* name, uint64_t size_bytes)

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <utility>
+
 #include "base/bits.h"
 #include "icd/device.h"
 #include "icd/entry_points.h"

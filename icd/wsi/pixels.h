@@ -1,8 +1,10 @@
 // Pictures as window systems take them: rows of B8G8R8A8, without gaps.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include "base/shared_file.h"
 #include "runtime/image/image.h"

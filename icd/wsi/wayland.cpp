@@ -6,7 +6,10 @@
 
 #include <algorithm>
 #include <deque>
+#include <memory>
+#include <optional>
 #include <string_view>
+#include <utility>
 
 #include "icd/entry_points.h"
 #include "icd/errors.h"
