@@ -16,6 +16,7 @@ set_source_files_properties(main.cpp report_json.cpp PROPERTIES COMPILE_OPTIONS 
 if(TARGET vulkan_tachylite)
   add_dependencies(tachylite-bench vulkan_tachylite)
   add_test(NAME bench.every_workload_is_right COMMAND tachylite-bench --small --validate --only tachylite)
+  add_test(NAME bench.the_limits_are_right COMMAND tachylite-bench --small --only cpp compute)
   # Jobs this small would never reach machine code by themselves.
   add_test(NAME bench.every_workload_is_right_on_the_jit
            COMMAND tachylite-bench --small --only tachylite compute raster stages ray)

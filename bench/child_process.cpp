@@ -19,7 +19,7 @@ using File = std::unique_ptr<std::FILE, decltype([](std::FILE* file) { std::fclo
 
 std::string serialise(const Measurement& measurement) {
   std::ostringstream text;
-  text << int(measurement.status) << std::quoted(measurement.detail) << std::quoted(measurement.device);
+  text << int(measurement.status) << std::quoted(measurement.detail) << std::quoted(measurement.device) << measurement.peak_mib;
   for (size_t i = 0; i < measurement.wall_ms.size(); ++i) {
     text << ' ' << measurement.wall_ms[i] << ' ' << measurement.cpu_ms[i];
   }
@@ -30,7 +30,7 @@ Measurement deserialise(const std::string& serialised) {
   std::istringstream text(serialised);
   Measurement measurement;
   int status = 0;
-  if (!(text >> status >> std::quoted(measurement.detail) >> std::quoted(measurement.device))) {
+  if (!(text >> status >> std::quoted(measurement.detail) >> std::quoted(measurement.device) >> measurement.peak_mib)) {
     return {Status::failed, "the process ended with no result"};
   }
   measurement.status = Status(status);

@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+TOOL = Path(__file__).resolve().parents[1] / "build/release/bin/tachylite"
 HEAD = """#version 450
 layout(local_size_x = 64) in;
 layout(binding = 0) buffer Data { float data[]; };
@@ -49,7 +50,7 @@ def compile_ms(tool: Path, folder: Path, lines: list[str], repeats: int) -> dict
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shapes", nargs="*", metavar="SHAPE", help=f"of {', '.join(SHAPES)} (default: all)")
-    parser.add_argument("--tool", type=Path, default=Path(__file__).resolve().parents[1] / "build/release/bin/tachylite")
+    parser.add_argument("--tool", type=Path, default=TOOL)
     parser.add_argument("--lines", type=int, default=200, help="of the shorter shader (default: %(default)s)")
     parser.add_argument("--repeats", type=int, default=3, help="the least time counts (default: %(default)s)")
     options = parser.parse_args()

@@ -57,9 +57,10 @@ std::vector<Driver> chosen_drivers(const Options& options, const std::vector<Row
     }
     drivers.push_back(driver);
   }
-  const bool has_rays = std::ranges::any_of(rows, [](const Row& row) { return row.kind->make_on_embree && !row.cold; });
-  if (std::ranges::count(options.only, kYardstick) != 0 || (has_rays && options.only.empty() && !options.in_process)) {
-    drivers.push_back({kYardstick, "libembree3.so.3"});
+  for (const YardstickKind& yardstick : kYardsticks) {
+    const bool serves = std::ranges::any_of(rows, [&](const Row& row) { return yardstick.serves(row); });
+    const bool by_default = serves && options.only.empty() && !options.in_process;
+    if (by_default || std::ranges::count(options.only, yardstick.name) != 0) drivers.push_back({yardstick.name, "built in"});
   }
   return drivers;
 }
@@ -75,7 +76,8 @@ std::vector<Row> chosen_rows(const std::vector<std::string>& patterns) {
     }
   }
   std::erase_if(rows, [&](const Row& row) {
-    return !patterns.empty() && std::ranges::none_of(patterns, [&](const auto& text) { return matches(text, row); });
+    if (patterns.empty()) return row.group == kTenfoldGroup;
+    return std::ranges::none_of(patterns, [&](const auto& text) { return matches(text, row); });
   });
   return rows;
 }
@@ -101,8 +103,8 @@ RowResults measure_row(const Row& row, const Report& report, const Options& opti
 bool succeeded(const Report& report, const Options& options) {
   for (const RowResults& results : report.rows) {
     for (size_t i = 0; i < report.drivers.size(); ++i) {
-      const bool applies =
-          report.drivers[i].name != kYardstick || (results.row.kind->make_on_embree && !results.row.cold);
+      const YardstickKind* yardstick = find_yardstick(report.drivers[i].name);
+      const bool applies = yardstick == nullptr || yardstick->serves(results.row);
       const bool counts = !options.only.empty() || report.drivers[i].name == kOurDriver;
       if (applies && counts && results.measurements[i].status != Status::right) return false;
     }
@@ -136,7 +138,7 @@ int run(const Options& options) {
 
 void declare(CLI::App& app, Options& options) {
   const CLI::Range count(1, 1'000'000);
-  app.add_option("names", options.patterns, "Workloads, groups or shell patterns (default: all)");
+  app.add_option("names", options.patterns, "Workloads, groups or shell patterns (default: all but tenfold)");
   app.add_flag("--list", options.list, "List the workloads with their groups");
   std::vector<std::string> names;
   for (Driver& driver : options.drivers) {
@@ -144,7 +146,7 @@ void declare(CLI::App& app, Options& options) {
         ->check(CLI::ExistingFile);
     names.push_back(driver.name);
   }
-  names.emplace_back(kYardstick);
+  for (const YardstickKind& yardstick : kYardsticks) names.emplace_back(yardstick.name);
   app.add_option("--only", options.only, "Run only these drivers, separated by commas")
       ->delimiter(',')
       ->allow_extra_args(false)

@@ -1,7 +1,11 @@
 #include "bench/measure.h"
 
+#include <sys/resource.h>
+
+#include <algorithm>
 #include <cstdlib>
 #include <ctime>
+#include <optional>
 
 namespace tachylite::bench {
 namespace {
@@ -19,6 +23,9 @@ void add_sample(Measurement& measurement, Work work) {
   work();
   measurement.wall_ms.push_back(now_ms(CLOCK_MONOTONIC) - wall_start);
   measurement.cpu_ms.push_back(now_ms(CLOCK_PROCESS_CPUTIME_ID) - cpu_start);
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  measurement.peak_mib = double(usage.ru_maxrss) / 1024;
 }
 
 /// Recording is part of every run, so it makes no difference which of its work a driver does then.
@@ -50,9 +57,9 @@ void judge(Measurement& measurement, const Verdict& verdict) {
   measurement.detail = verdict.detail;
 }
 
-Measurement measure_embree(const Row& row, const Method& method) {
-  if (row.cold || !row.kind->make_on_embree) return {Status::absent};
-  const std::unique_ptr<Yardstick> job = row.kind->make_on_embree(method.size);
+Measurement measure_yardstick(const Row& row, const YardstickKind& yardstick, const Method& method) {
+  if (!yardstick.serves(row)) return {Status::absent};
+  const std::unique_ptr<Yardstick> job = (row.kind->*yardstick.make)(method.size);
   Measurement measurement{.device = job->description()};
   time_warm(method, measurement, [&] { job->run(); }, [] {});
   judge(measurement, job->verify());
@@ -77,7 +84,22 @@ support::Device open_device(const Row& row, const Method& method) try {
   throw;
 }
 
+Measurement measure_opening(const Method& method) {
+  Measurement measurement;
+  std::optional<support::Device> device;
+  add_sample(measurement, [&] { device.emplace(support::DeviceOptions{.validate = method.validate}); });
+  measurement.device = device->description();
+  return measurement;
+}
+
+constexpr WorkloadKind kOpening = {"device", "Loading the driver, and making an instance and a device", nullptr};
+
 }  // namespace
+
+const YardstickKind* find_yardstick(const std::string& name) {
+  const auto* found = std::ranges::find(kYardsticks, name, &YardstickKind::name);
+  return found != std::end(kYardsticks) ? found : nullptr;
+}
 
 std::vector<Row> all_rows() {
   std::vector<Row> rows;
@@ -97,6 +119,8 @@ std::vector<Row> all_rows() {
   add("compute-cold", kernel_workloads(), true);
   add("raster-cold", raster_workloads(), true);
   add("ray-cold", ray_tracing_workloads(), true);
+  rows.push_back({kOpening.name, "start", kOpening.description, &kOpening, true});
+  add(kTenfoldGroup, tenfold_workloads(), false);
   return rows;
 }
 
@@ -106,17 +130,19 @@ void Measurement::add(const Measurement& other) {
     detail = other.detail;
   }
   if (device.empty()) device = other.device;
+  peak_mib = std::max(peak_mib, other.peak_mib);
   wall_ms.insert(wall_ms.end(), other.wall_ms.begin(), other.wall_ms.end());
   cpu_ms.insert(cpu_ms.end(), other.cpu_ms.begin(), other.cpu_ms.end());
 }
 
 Measurement measure(const Row& row, const Driver& driver, const Method& method) try {
-  if (driver.name == kYardstick) return measure_embree(row, method);
+  if (const YardstickKind* yardstick = find_yardstick(driver.name)) return measure_yardstick(row, *yardstick, method);
   setenv("VK_DRIVER_FILES", driver.manifest.c_str(), 1);
   setenv("VK_ICD_FILENAMES", driver.manifest.c_str(), 1);  // Its name in older loaders.
   setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
   setenv("TACHYLITE_CACHE", "off", 1);
 
+  if (row.kind->make == nullptr) return measure_opening(method);
   const support::Device device = open_device(row, method);
   const std::unique_ptr<Workload> workload = row.kind->make(device, row.cold ? Size::small : method.size);
   Measurement measurement{.device = device.description()};

@@ -16,6 +16,9 @@ struct Row {
   bool cold;  ///< Times shader module to first result, at the small size with no cache.
 };
 
+/// This group is run only if it is asked for.
+inline constexpr const char* kTenfoldGroup = "tenfold";
+
 /// Every row, group by group.
 std::vector<Row> all_rows();
 
@@ -27,8 +30,19 @@ struct Method {
   std::string pictures_folder;  ///< If not empty, pictures are written there.
 };
 
-/// Has a column like a driver's, for the ray workloads, but is no peer.
-inline constexpr const char* kYardstick = "embree";
+/// Has a column like a driver's, for some workloads, but is no peer.
+struct YardstickKind {
+  const char* name;
+  MakeYardstick WorkloadKind::* make;
+
+  bool serves(const Row& row) const { return !row.cold && row.kind->*make != nullptr; }
+};
+
+inline constexpr YardstickKind kYardsticks[] = {{"embree", &WorkloadKind::make_on_embree},
+                                                {"cpp", &WorkloadKind::make_in_cpp}};
+
+/// Null for a driver's name.
+const YardstickKind* find_yardstick(const std::string& name);
 
 struct Driver {
   std::string name;
@@ -44,6 +58,7 @@ struct Measurement {
   std::string device;
   std::vector<double> wall_ms;
   std::vector<double> cpu_ms;  ///< Of the whole process.
+  double peak_mib = 0;         ///< The process's resident memory, up to the last timed run.
 
   /// Pools the samples, and keeps the worse status.
   void add(const Measurement& other);

@@ -89,7 +89,7 @@ std::optional<double> Report::speedup(const RowResults& results) const {
   std::optional<double> ours_ms;
   std::optional<double> peer_ms;
   for (size_t i = 0; i < drivers.size(); ++i) {
-    if (results.measurements[i].status != Status::right || drivers[i].name == kYardstick) continue;
+    if (results.measurements[i].status != Status::right || find_yardstick(drivers[i].name)) continue;
     const double ms = median(results.measurements[i].wall_ms);
     std::optional<double>& best = drivers[i].name == kOurDriver ? ours_ms : peer_ms;
     best = std::min(ms, best.value_or(ms));

@@ -16,6 +16,7 @@ Json describe(const Measurement& measurement) {
   if (measurement.status == Status::right) {
     json["wall_ms"] = median(measurement.wall_ms);
     json["cpu_ms"] = median(measurement.cpu_ms);
+    json["peak_mib"] = measurement.peak_mib;
     json["wall_samples_ms"] = measurement.wall_ms;
   }
   return json;

@@ -53,12 +53,16 @@ struct Absent : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
+using MakeYardstick = std::unique_ptr<Yardstick> (*)(Size);
+
 struct WorkloadKind {
   const char* name;
   const char* description;
+  /// Null if the job is only to open the device.
   std::unique_ptr<Workload> (*make)(const support::Device&, Size);
   /// Only for the workloads that need ray tracing.
-  std::unique_ptr<Yardstick> (*make_on_embree)(Size) = nullptr;
+  MakeYardstick make_on_embree = nullptr;
+  MakeYardstick make_in_cpp = nullptr;
   /// The stages that it needs, of those that a driver may lack.
   VkShaderStageFlags optional_stages = 0;
 };
@@ -72,6 +76,8 @@ std::span<const WorkloadKind> compute_workloads();
 std::span<const WorkloadKind> kernel_workloads();
 std::span<const WorkloadKind> raster_workloads();
 std::span<const WorkloadKind> stage_workloads();
+/// Three of those with ten times the triangles, the draws and the pixels.
+std::span<const WorkloadKind> tenfold_workloads();
 std::span<const WorkloadKind> ray_workloads();
 /// Those of them that make a picture.
 std::span<const WorkloadKind> ray_tracing_workloads();

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "bench/shaders/shaders.h"
-#include "bench/workloads/compute_workload.h"
+#include "bench/workloads/compute_jobs.h"
 
 namespace tachylite::bench {
 namespace {
@@ -10,30 +10,20 @@ using namespace support;
 
 class Stream final : public ComputeWorkload {
  public:
-  Stream(const Device& device, Size size)
-      : floats_(size == Size::full ? 12'000'000 : 60'000),
-        x_(device, random_floats(floats_, 1)),
-        y_(device, random_floats(floats_, 2)),
-        z_(device, x_.size_bytes()) {
+  Stream(const Device& device, Size size) : job_(size), x_(device, job_.x), y_(device, job_.y), z_(device, x_.size_bytes()) {
     use(device, shaders::kStreamComp, {storage(x_), storage(y_), storage(z_)});
   }
 
   void record(Commands& commands) const override {
-    const CountAndFloat parameters{floats_ / 4, kFactor};
+    const CountAndFloat parameters{uint32_t(job_.x.size() / 4), StreamJob::kFactor};
     dispatch(commands, {groups_for(parameters.count, 256), 1}, parameters);
   }
 
   void spoil() const override { overwrite(z_); }
-
-  Verdict verify() const override {
-    std::vector<float> expected = y_.read<float>();
-    for (uint32_t i = 0; i < floats_; ++i) expected[i] += kFactor * x_.view<float>()[i];
-    return compare(z_.view<float>(), expected, {1e-6});
-  }
+  Verdict verify() const override { return job_.verify(z_.view<float>()); }
 
  private:
-  static constexpr float kFactor = 1.7f;
-  uint32_t floats_;
+  StreamJob job_;
   Buffer x_, y_, z_;
 };
 
@@ -41,78 +31,38 @@ class Stream final : public ComputeWorkload {
 template <const auto& kShader, uint32_t kTile>
 class Sgemm final : public ComputeWorkload {
  public:
-  Sgemm(const Device& device, Size size)
-      : size_(size == Size::full ? 576 : 64),
-        a_(device, random_floats(size_ * size_, 1)),
-        b_(device, random_floats(size_ * size_, 2)),
-        c_(device, a_.size_bytes()) {
+  Sgemm(const Device& device, Size size) : job_(size), a_(device, job_.a), b_(device, job_.b), c_(device, a_.size_bytes()) {
     use(device, kShader, {storage(a_), storage(b_), storage(c_)});
   }
 
-  void record(Commands& commands) const override { dispatch(commands, {size_ / kTile, size_ / kTile}, size_); }
-
-  void spoil() const override { overwrite(c_); }
-
-  Verdict verify() const override {
-    const std::span<const float> a = a_.view<float>();
-    const std::span<const float> b = b_.view<float>();
-    std::vector<float> expected(a.size());
-    for (uint32_t row = 0; row < size_; ++row) {
-      for (uint32_t k = 0; k < size_; ++k) {
-        for (uint32_t column = 0; column < size_; ++column) {
-          expected[row * size_ + column] += a[row * size_ + k] * b[k * size_ + column];
-        }
-      }
-    }
-    return compare(c_.view<float>(), expected, {2e-4});
+  void record(Commands& commands) const override {
+    dispatch(commands, {job_.size / kTile, job_.size / kTile}, job_.size);
   }
 
+  void spoil() const override { overwrite(c_); }
+  Verdict verify() const override { return job_.verify(c_.view<float>()); }
+
  private:
-  uint32_t size_;
+  ProductJob job_;
   Buffer a_, b_, c_;
 };
 
 class Mandelbrot final : public ComputeWorkload {
  public:
   Mandelbrot(const Device& device, Size size)
-      : view_{picture_size(size), {-2.2f, -0.9f}, 3.2f / float(picture_size(size).width), 512},
-        counts_(device, sizeof(uint32_t) * view_.size.width * view_.size.height) {
+      : job_(size), counts_(device, sizeof(uint32_t) * job_.size.width * job_.size.height) {
     use(device, shaders::kMandelbrotComp, {storage(counts_)});
   }
 
   void record(Commands& commands) const override {
-    dispatch(commands, {groups_for(view_.size.width, 8), groups_for(view_.size.height, 8)}, view_);
+    dispatch(commands, {groups_for(job_.size.width, 8), groups_for(job_.size.height, 8)}, job_);
   }
 
   void spoil() const override { overwrite(counts_); }
-
-  Verdict verify() const override {
-    std::vector<uint32_t> expected;
-    for (uint32_t y = 0; y < view_.size.height; ++y) {
-      for (uint32_t x = 0; x < view_.size.width; ++x) {
-        expected.push_back(escape_time(view_.corner + glm::vec2(x, y) * view_.pixel_size));
-      }
-    }
-    // Orbits at the set's edge are chaotic, and a driver may fuse multiplications with additions.
-    return compare(counts_.view<uint32_t>(), expected, {0, 0.01});
-  }
+  Verdict verify() const override { return job_.verify(counts_.view<uint32_t>()); }
 
  private:
-  uint32_t escape_time(glm::vec2 c) const {
-    uint32_t count = 0;
-    for (glm::vec2 z(0); count < view_.limit && glm::dot(z, z) <= 4; ++count) {
-      z = glm::vec2(z.x * z.x - z.y * z.y, 2 * z.x * z.y) + c;
-    }
-    return count;
-  }
-
-  struct View {
-    VkExtent2D size;
-    glm::vec2 corner;
-    float pixel_size;
-    uint32_t limit;
-  };
-  View view_;
+  MandelbrotJob job_;
   Buffer counts_;
 };
 
@@ -222,10 +172,10 @@ class Histogram final : public ComputeWorkload {
 };
 
 constexpr WorkloadKind kWorkloads[] = {
-    {"stream", "Streaming kernel, 12M floats", make_workload<Stream>},
-    {"sgemm", "SGEMM 576³ with shared-memory tiles", make_workload<Sgemm<shaders::kSgemmComp, 64>>},
+    {"stream", "Streaming kernel, 12M floats", make_workload<Stream>, nullptr, StreamJob::make_in_cpp},
+    {"sgemm", "SGEMM 576³ with shared-memory tiles", make_workload<Sgemm<shaders::kSgemmComp, 64>>, nullptr, ProductJob::make_in_cpp},
     {"matmul", "The same product, a result to an invocation", make_workload<Sgemm<shaders::kMatmulComp, 16>>},
-    {"mandelbrot", "Divergent loop, 1280×720", make_workload<Mandelbrot>},
+    {"mandelbrot", "Divergent loop, 1280×720", make_workload<Mandelbrot>, nullptr, MandelbrotJob::make_in_cpp},
     {"scan", "Prefix sum with subgroups and barriers, 2M values", make_workload<Scan>},
     {"blur", "Storage-image blur, 1280×720", make_workload<Blur>},
     {"histogram", "Histogram with atomics, 8M pixels", make_workload<Histogram>},

@@ -46,11 +46,11 @@ class RasterWorkload : public Workload {
   const Image* picture() const final { return &picture_; }
 
  protected:
-  RasterWorkload(const Device& device, Size size, Tolerance tolerance)
+  RasterWorkload(const Device& device, VkExtent2D extent, Tolerance tolerance)
       : tolerance_(tolerance),
         subpixel_bits_(device.properties().limits.subPixelPrecisionBits),
-        picture_(device, {.width = picture_size(size).width,
-                          .height = picture_size(size).height,
+        picture_(device, {.width = extent.width,
+                          .height = extent.height,
                           .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT}) {}
 
   /// Keeps the description for compile(), and makes the attachments that it needs.
@@ -96,7 +96,7 @@ class LitObjects : public RasterWorkload {
   };
 
   LitObjects(const Device& device, Size size, Mesh mesh, uint32_t count, float scale)
-      : RasterWorkload(device, size, {3, 0.003}),
+      : RasterWorkload(device, picture_size(size), {3, 0.003}),
         mesh_(std::move(mesh)),
         mesh_buffers_(device, mesh_),
         camera_{perspective_camera(kEye, vec3(0), 45, aspect(), 4, 40), vec4(kEye, 1)},
@@ -217,10 +217,11 @@ class StagedRings final : public LitObjects {
 };
 
 /// A draw for each cube, with its matrix in push constants and a change of material every few draws.
+template <uint32_t kCubes>
 class SmallDraws final : public LitObjects {
  public:
   SmallDraws(const Device& device, Size size)
-      : LitObjects(device, size, cube(), size == Size::full ? 5000 : 100, size == Size::full ? 0.1f : 0.5f),
+      : LitObjects(device, size, cube(), size == Size::full ? kCubes : 100, size == Size::full ? 0.1f : 0.5f),
         camera_set_(device, {uniform(camera_buffer_)}, kGraphicsStages) {
     for (size_t i = 0; i < kMaterials; ++i) {
       materials_.emplace_back(device, sizeof(vec4), VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT, &objects_[i].color);
@@ -266,8 +267,15 @@ struct SharedTexture {
 /// Rolling ground that fills the picture, seen at a slant so that each texture is read at several levels.
 class Terrain final : public RasterWorkload {
  public:
-  Terrain(const Device& device, Size size)
-      : RasterWorkload(device, size, {5, 0.005}),
+  Terrain(const Device& device, Size size) : Terrain(device, size, picture_size(size)) {}
+
+  static std::unique_ptr<Workload> make_tenfold(const Device& device, Size size) {
+    const vec2 extent = vec2(picture_size(size).width, picture_size(size).height) * std::sqrt(10.0f) + 0.5f;
+    return std::make_unique<Terrain>(device, size, VkExtent2D{uint32_t(extent.x), uint32_t(extent.y)});
+  }
+
+  Terrain(const Device& device, Size size, VkExtent2D extent)
+      : RasterWorkload(device, extent, {5, 0.005}),
         mesh_(surface(
             24, 24,
             [](float u, float v) { return vec3(60 * u - 30, 0.3f * std::sin(17 * u) * std::sin(13 * v), -30 * v); })),
@@ -351,7 +359,7 @@ class Terrain final : public RasterWorkload {
 class Panels final : public RasterWorkload {
  public:
   Panels(const Device& device, Size size)
-      : RasterWorkload(device, size, {4, 0}),
+      : RasterWorkload(device, picture_size(size), {4, 0}),
         atlas_(device, {kAtlasSize, atlas_texels(), 1}),
         sampler_(make_sampler(device)),
         set_(device, {sampled(atlas_.image, sampler_)}, VK_SHADER_STAGE_FRAGMENT_BIT) {
@@ -450,7 +458,7 @@ class Panels final : public RasterWorkload {
 
 class Raymarch final : public RasterWorkload {
  public:
-  Raymarch(const Device& device, Size size) : RasterWorkload(device, size, {2, 0.001}) {
+  Raymarch(const Device& device, Size size) : RasterWorkload(device, picture_size(size), {2, 0.001}) {
     use(device, {.vertex = shaders::kFullScreenVert, .fragment = shaders::kRaymarchFrag});
   }
 
@@ -475,22 +483,29 @@ constexpr WorkloadKind kWorkloads[] = {
     {"textures", "Four trilinear textures a pixel", make_workload<Terrain>},
     {"blend", "Blended overdraw, as in a user interface", make_workload<Panels>},
     {"fragment", "Heavy full-screen fragment shader", make_workload<Raymarch>},
-    {"draws", "5,000 small draws", make_workload<SmallDraws>},
+    {"draws", "5,000 small draws", make_workload<SmallDraws<5000>>},
     {"msaa", "4× MSAA with resolve", make_workload<Rings<12, VK_SAMPLE_COUNT_4_BIT>>},
 };
 
 constexpr WorkloadKind kStageWorkloads[] = {
     {"geometry", "303k triangles through a geometry shader", make_workload<StagedRings<VK_SHADER_STAGE_GEOMETRY_BIT>>,
-     nullptr, VK_SHADER_STAGE_GEOMETRY_BIT},
+     nullptr, nullptr, VK_SHADER_STAGE_GEOMETRY_BIT},
     {"tessellation", "303k triangles from 2,368 patches",
-     make_workload<StagedRings<VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT>>, nullptr,
+     make_workload<StagedRings<VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT>>, nullptr, nullptr,
      VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT},
     {"meshes", "303k triangles from 2,368 mesh workgroups", make_workload<StagedRings<VK_SHADER_STAGE_MESH_BIT_EXT>>,
-     nullptr, VK_SHADER_STAGE_MESH_BIT_EXT},
+     nullptr, nullptr, VK_SHADER_STAGE_MESH_BIT_EXT},
+};
+
+constexpr WorkloadKind kTenfold[] = {
+    {"triangles-10x", "3M lit triangles, 1280×720", make_workload<Rings<101, VK_SAMPLE_COUNT_1_BIT>>},
+    {"draws-10x", "50,000 small draws", make_workload<SmallDraws<50'000>>},
+    {"textures-10x", "Four trilinear textures a pixel, 4048×2277", Terrain::make_tenfold},
 };
 
 }  // namespace
 
+std::span<const WorkloadKind> tenfold_workloads() { return kTenfold; }
 std::span<const WorkloadKind> raster_workloads() { return kWorkloads; }
 std::span<const WorkloadKind> stage_workloads() { return kStageWorkloads; }
 
