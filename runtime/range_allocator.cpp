@@ -1,5 +1,7 @@
 #include "runtime/range_allocator.h"
 
+#include <utility>
+
 #include "base/bits.h"
 
 namespace tachylite::runtime {

@@ -1,4 +1,6 @@
 // Variables: their storage, their attributes, and the checks that later passes rely on.
+#include <utility>
+
 #include "compiler/ir/builtin_shape.h"
 #include "compiler/ir/names.h"
 #include "compiler/ir/text.h"

@@ -2,6 +2,7 @@
 #include "runtime/inspect/checker.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <utility>
 #include "base/bits.h"

@@ -1,6 +1,7 @@
 #include "runtime/inspect/profile.h"
 
 #include <filesystem>
+#include <utility>
 
 #include <algorithm>
 #include "base/bits.h"

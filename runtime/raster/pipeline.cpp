@@ -4,6 +4,7 @@
 #include <atomic>
 #include <bit>
 #include <mutex>
+#include <utility>
 
 namespace tachylite::runtime::raster {
 namespace {

@@ -5,6 +5,7 @@
 #include <deque>
 #include <optional>
 #include <vector>
+#include <utility>
 
 #include "compiler/ir/ir.h"
 #include "runtime/program.h"

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
+#include <utility>
 
 #include "samples/demo/renderer.h"
 #include "samples/support/build_folder.h"

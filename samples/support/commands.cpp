@@ -1,5 +1,7 @@
 #include "samples/support/commands.h"
 
+#include <utility>
+
 #include "samples/support/pipelines.h"
 #include "samples/support/resources.h"
 

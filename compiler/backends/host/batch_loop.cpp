@@ -1,6 +1,7 @@
 #include "compiler/backends/host/batch_loop.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/bits.h"
 #include "base/error.h"
