@@ -19,7 +19,8 @@ using File = std::unique_ptr<std::FILE, decltype([](std::FILE* file) { std::fclo
 
 std::string serialise(const Measurement& measurement) {
   std::ostringstream text;
-  text << int(measurement.status) << std::quoted(measurement.detail) << std::quoted(measurement.device) << measurement.peak_mib;
+  text << int(measurement.status) << std::quoted(measurement.detail) << std::quoted(measurement.device)
+       << measurement.peak_mib;
   for (size_t i = 0; i < measurement.wall_ms.size(); ++i) {
     text << ' ' << measurement.wall_ms[i] << ' ' << measurement.cpu_ms[i];
   }

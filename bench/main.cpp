@@ -60,7 +60,8 @@ std::vector<Driver> chosen_drivers(const Options& options, const std::vector<Row
   for (const YardstickKind& yardstick : kYardsticks) {
     const bool serves = std::ranges::any_of(rows, [&](const Row& row) { return yardstick.serves(row); });
     const bool by_default = serves && options.only.empty() && !options.in_process;
-    if (by_default || std::ranges::count(options.only, yardstick.name) != 0) drivers.push_back({yardstick.name, "built in"});
+    if (by_default || std::ranges::count(options.only, yardstick.name) != 0)
+      drivers.push_back({yardstick.name, "built in"});
   }
   return drivers;
 }

@@ -10,7 +10,8 @@ using namespace support;
 
 class Stream final : public ComputeWorkload {
  public:
-  Stream(const Device& device, Size size) : job_(size), x_(device, job_.x), y_(device, job_.y), z_(device, x_.size_bytes()) {
+  Stream(const Device& device, Size size)
+      : job_(size), x_(device, job_.x), y_(device, job_.y), z_(device, x_.size_bytes()) {
     use(device, shaders::kStreamComp, {storage(x_), storage(y_), storage(z_)});
   }
 
@@ -31,7 +32,8 @@ class Stream final : public ComputeWorkload {
 template <const auto& kShader, uint32_t kTile>
 class Sgemm final : public ComputeWorkload {
  public:
-  Sgemm(const Device& device, Size size) : job_(size), a_(device, job_.a), b_(device, job_.b), c_(device, a_.size_bytes()) {
+  Sgemm(const Device& device, Size size)
+      : job_(size), a_(device, job_.a), b_(device, job_.b), c_(device, a_.size_bytes()) {
     use(device, kShader, {storage(a_), storage(b_), storage(c_)});
   }
 
@@ -173,7 +175,8 @@ class Histogram final : public ComputeWorkload {
 
 constexpr WorkloadKind kWorkloads[] = {
     {"stream", "Streaming kernel, 12M floats", make_workload<Stream>, nullptr, StreamJob::make_in_cpp},
-    {"sgemm", "SGEMM 576³ with shared-memory tiles", make_workload<Sgemm<shaders::kSgemmComp, 64>>, nullptr, ProductJob::make_in_cpp},
+    {"sgemm", "SGEMM 576³ with shared-memory tiles", make_workload<Sgemm<shaders::kSgemmComp, 64>>, nullptr,
+     ProductJob::make_in_cpp},
     {"matmul", "The same product, a result to an invocation", make_workload<Sgemm<shaders::kMatmulComp, 16>>},
     {"mandelbrot", "Divergent loop, 1280×720", make_workload<Mandelbrot>, nullptr, MandelbrotJob::make_in_cpp},
     {"scan", "Prefix sum with subgroups and barriers, 2M values", make_workload<Scan>},

@@ -49,9 +49,8 @@ class RasterWorkload : public Workload {
   RasterWorkload(const Device& device, VkExtent2D extent, Tolerance tolerance)
       : tolerance_(tolerance),
         subpixel_bits_(device.properties().limits.subPixelPrecisionBits),
-        picture_(device, {.width = extent.width,
-                          .height = extent.height,
-                          .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT}) {}
+        picture_(device,
+                 {.width = extent.width, .height = extent.height, .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT}) {}
 
   /// Keeps the description for compile(), and makes the attachments that it needs.
   void use(const Device& device, const GraphicsInfo& info) {

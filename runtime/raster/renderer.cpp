@@ -4,8 +4,8 @@
 #include <cstring>
 #include <deque>
 #include <optional>
-#include <vector>
 #include <utility>
+#include <vector>
 
 #include "compiler/ir/ir.h"
 #include "runtime/program.h"
