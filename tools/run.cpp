@@ -24,7 +24,7 @@ std::optional<std::string> find_beside_program(std::initializer_list<const char*
   const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
   for (const char* relative : places) {
     const fs::path file = (folder / relative).lexically_normal();
-    if (fs::is_regular_file(file)) return file;
+    if (fs::is_regular_file(file)) return file.string();
   }
   return std::nullopt;
 }

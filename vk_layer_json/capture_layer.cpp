@@ -75,9 +75,10 @@ class Registry {
 /// Gives this layer's link, and leaves the next one's for it.
 template <typename LayerInfo>
 auto take_link(const void* chain, VkStructureType type) {
-  auto* info = static_cast<LayerInfo*>(const_cast<void*>(chain));
-  while (info->sType != type || info->function != VK_LAYER_LINK_INFO)
-    info = static_cast<LayerInfo*>(const_cast<void*>(info->pNext));
+  const auto* item = static_cast<const VkBaseInStructure*>(chain);
+  while (item->sType != type || reinterpret_cast<const LayerInfo*>(item)->function != VK_LAYER_LINK_INFO)
+    item = item->pNext;
+  auto* info = const_cast<LayerInfo*>(reinterpret_cast<const LayerInfo*>(item));
   auto* link = info->u.pLayerInfo;
   info->u.pLayerInfo = link->pNext;
   return link;

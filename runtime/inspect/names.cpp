@@ -87,7 +87,7 @@ std::optional<Names::Resource> Names::buffer_below(uint64_t address) const {
 
 void Names::set_shader_name(uint32_t entry, std::string name) {
   const std::lock_guard lock(mutex_);
-  shader_names_.try_emplace(entry, std::move(name));
+  if (!shader_names_.contains(entry)) shader_names_[entry] = std::move(name);
 }
 
 void Names::set_pipeline_name(uint32_t entry, std::string name) {
