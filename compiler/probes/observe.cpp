@@ -1,6 +1,5 @@
 // The probes that only watch: counts, printf, and following one invocation.
 #include <set>
-#include <utility>
 
 #include <utility>
 #include "compiler/ir/image_access.h"

@@ -2,7 +2,6 @@
 #include "runtime/inspect/checker.h"
 
 #include <algorithm>
-#include <utility>
 
 #include <utility>
 #include "base/bits.h"

@@ -1,6 +1,5 @@
 // The faults that show only against what a workgroup or a dispatch did before: races, unwritten memory and barriers.
 #include <algorithm>
-#include <utility>
 
 #include <bit>
 #include <utility>
