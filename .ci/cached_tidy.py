@@ -21,8 +21,8 @@ KEEP_SECONDS = 30 * 24 * 3600
 # The compiler that builds the project gives the warnings, so Clang's own are turned off.
 TIDY = ["clang-tidy-22", "--quiet", "--extra-arg=-w"]
 # Parsing these would take most of the time, so they are precompiled.
-COMMON_HEADERS = """algorithm array atomic bit chrono cmath deque filesystem functional map memory mutex optional span string
-thread unordered_map vector fmt/core.h""".split()
+COMMON_HEADERS = """algorithm array atomic bit chrono cmath deque filesystem functional map memory mutex optional
+span string thread unordered_map vector fmt/core.h""".split()
 # A precompiled header is only accepted under the options that it was made with.
 LANGUAGE = ["-std=c++20", "-O0", "-fPIC", "-fno-math-errno", "-ffp-contract=off"]
 
@@ -58,7 +58,8 @@ def cache_entries(build: Path) -> dict[Path, Path]:
 def precompile(output: Path, headers: list[str]) -> None:
     source = output.with_suffix(".h")
     source.write_text("".join(f"#include <{header}>\n" for header in headers))
-    subprocess.check_call(["clang++-22", *LANGUAGE, "-fpch-instantiate-templates", "-xc++-header", source, "-o", output])
+    subprocess.check_call(["clang++-22", *LANGUAGE, "-fpch-instantiate-templates", "-xc++-header", source,
+                           "-o", output])
 
 
 def check(build: Path, source: Path, entry: Path) -> bool:

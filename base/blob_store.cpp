@@ -48,7 +48,7 @@ std::optional<std::string> BlobStore::find(const Hash128& key) const {
 
 void BlobStore::insert(const Hash128& key, std::string bytes) {
   const std::lock_guard lock(mutex_);
-  blobs_.try_emplace({key.low, key.high}, std::move(bytes));
+  blobs_.emplace(std::pair(key.low, key.high), std::move(bytes));
 }
 
 BlobStore::Sealed BlobStore::seal_all(size_t max_bytes) const {

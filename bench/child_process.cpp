@@ -43,7 +43,7 @@ Measurement deserialise(const std::string& serialised) {
 }
 
 std::string read_all(std::FILE* file) {
-  std::rewind(file);
+  if (std::fseek(file, 0, SEEK_SET) != 0) return {};
   std::string text;
   for (int c = std::fgetc(file); c != EOF; c = std::fgetc(file)) text.push_back(char(c));
   return text;

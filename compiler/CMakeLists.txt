@@ -6,8 +6,8 @@ find_path(SPIRV_GRAMMAR_DIR spirv.core.grammar.json PATH_SUFFIXES spirv/unified1
 set(grammar_tables ${TACHYLITE_GENERATED_DIR}/compiler/spirv/grammar_tables.inc)
 add_custom_command(
   OUTPUT ${grammar_tables}
-  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/spirv/generate.py ${SPIRV_GRAMMAR_DIR} ${grammar_tables}
-  DEPENDS spirv/generate.py ${SPIRV_GRAMMAR_DIR}/spirv.core.grammar.json
+  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/spirv/generate_grammar.py ${SPIRV_GRAMMAR_DIR} ${grammar_tables}
+  DEPENDS spirv/generate_grammar.py ${SPIRV_GRAMMAR_DIR}/spirv.core.grammar.json
   COMMENT "Generating the SPIR-V tables")
 target_sources(tachylite_compiler PRIVATE ${grammar_tables})
 add_subdirectory(backends/host)

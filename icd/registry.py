@@ -120,8 +120,8 @@ def add_later_name(registry: Registry, name: str, earlier: str) -> None:
 
 def read_registry(path: Path, extension_names: list[str]) -> Registry:
     root = ElementTree.parse(path).getroot()
-    types = {item.get("name") or item.findtext("name", ""): item for item in children(root, "types/type")}
-    commands = {item.get("name") or item.findtext("proto/name", ""): item
+    types = {item.get("name", "") or item.findtext("name", ""): item for item in children(root, "types/type")}
+    commands = {item.get("name", "") or item.findtext("proto/name", ""): item
                 for item in children(root, "commands/command")}
     providers = {item.get("name", ""): item
                  for item in children(root, "feature") + root.findall("extensions/extension")}

@@ -153,7 +153,7 @@ class Sampling {
     Value* fixed = b_.f2i_round(b_.fmul(level_of(lod), kWeightOne));
     const std::vector<Level> levels = view_.levels(b_.ushr(fixed, abi::kMipmapPrecisionBits), 2);
     Value* weight = b_.iand(fixed, kWeightOne - 1);
-    const Values finer = sample_level(levels[0]);
+    Values finer = sample_level(levels[0]);
     // A lane of weight zero comes to no harm by mixing, so the branch need not be masked.
     Value* any_mixes = any_in_batch(b_, b_.ine(weight, 0));
     return b_.if_else(

@@ -77,7 +77,8 @@ TEST(Math, SineAndCosine) {
   EXPECT_LT(worst_error(sine, std::sin, 1e-20, 1, relative), 0x1p-18);
   EXPECT_EQ(sine(0), 0);
   EXPECT_EQ(cosine(0), 1);
-  for (double x = 1; x < 1e38; x *= 1.37) {
+  for (int step = 0; step < 278; ++step) {
+    const double x = std::pow(1.37, step);
     EXPECT_LE(std::abs(sine(x)), 1) << x;
     EXPECT_LE(std::abs(cosine(-x)), 1) << x;
   }
@@ -112,7 +113,8 @@ TEST(Math, Log2) {
 
 TEST(Math, Pow) {
   const Function function(Binary{pow});
-  for (double x = 0x1p-8; x < 100; x *= 1.25F) {
+  for (int step = 0; step < 46; ++step) {
+    const double x = 0x1p-8 * std::pow(1.25, step);
     for (const double y : {-3.0, 0.5, 2.25, 8.0}) {
       EXPECT_NEAR(function(x, y) / std::pow(static_cast<float>(x), y), 1, 1e-5) << x << " " << y;
     }
@@ -143,8 +145,10 @@ TEST(Math, InverseTrigonometry) {
   EXPECT_LT(worst_error({acos}, std::acos, -1, 1, relative), 0x1p-17);
   EXPECT_LT(worst_error({atan}, std::atan, 1e-20, 1e20, relative), 0x1p-17);
   const Function angle(Binary{atan2});
-  for (double turn = -3.1; turn < pi; turn += 0.05)
+  for (int step = 0; step < 125; ++step) {
+    const double turn = -3.1 + 0.05 * step;
     EXPECT_NEAR(angle(7 * std::sin(turn), 7 * std::cos(turn)), turn, 1e-5);
+  }
   EXPECT_EQ(angle(0, 0), 0);
   EXPECT_FLOAT_EQ(angle(-kInfinity, 1), -pi / 2);
 }
