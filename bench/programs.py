@@ -18,8 +18,9 @@ TIMEOUT_SECONDS = 300
 ZINK = {"LIBGL_ALWAYS_SOFTWARE": "1", "GALLIUM_DRIVER": "zink", "MESA_LOADER_DRIVER_OVERRIDE": "zink"}
 GLMARK2_SCENES = ["build:use-vbo=true", "texture:texture-filter=mipmap", "shading:shading=phong",
                   "bump:bump-render=normals", "effect2d", "desktop:effect=blur:windows=4"]
-FFMPEG_FILTERS = {"scale": "scale_vulkan=w=1920:h=1080", "gblur": "gblur_vulkan=sigma=2",
-                  "libplacebo": "libplacebo=w=1920:h=1080:format=yuv420p:dithering=none"}
+FFMPEG_FILTERS = {"scale": "scale_vulkan=w=1920:h=1080,hwdownload,format=yuv420p",
+                  "gblur": "gblur_vulkan=sigma=2,hwdownload,format=yuv420p",
+                  "libplacebo": "libplacebo=w=1920:h=1080:format=rgba:dithering=none,hwdownload,format=rgba"}
 FFMPEG_FRAMES = 12
 SAMPLES = ["raytracingshadows", "raytracingreflections", "rayquery"]
 
@@ -29,7 +30,7 @@ class Wrong(Exception):
 
 
 def run(command: list[str], environment: Environment, window: bool = False) -> bytes:
-    display = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1280x720x24 -extension GLX"] if window else []
+    display = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1280x720x24"] if window else []
     return subprocess.run([*display, *command], env=environment, stdin=subprocess.DEVNULL, capture_output=True,
                           check=True, timeout=TIMEOUT_SECONDS).stdout
 
@@ -55,7 +56,7 @@ def ffmpeg(program: str, graph: str, first_frames: list[bytes], environment: Env
         start = time.perf_counter()
         output = run([program, "-init_hw_device", "vulkan=vk:0", "-filter_hw_device", "vk", "-f", "lavfi",
                       "-i", "testsrc2=s=1280x720", "-frames:v", str(frames),
-                      "-vf", f"format=yuv420p,hwupload,{graph},hwdownload,format=yuv420p", "-f", "rawvideo", "-"],
+                      "-vf", f"format=yuv420p,hwupload,{graph}", "-f", "rawvideo", "-"],
                      environment)
         return time.perf_counter() - start, output
 

@@ -65,8 +65,8 @@ TEST(BadInput, MutantsAreCompiledOrRefused) {
 
 TEST(BadInput, TheMessageNamesTheInstructionAndItsPosition) {
   EXPECT_THAT(refusal({.body = "%sum = OpFAdd %f32 %1 %2"}), ContainsRegex("^OpFAdd at word [0-9]+: "));
-  EXPECT_THAT(refusal({.body = "%time = OpReadClockKHR %u64 %3"}),
-              ContainsRegex("^OpReadClockKHR at word [0-9]+: it is not supported"));
+  EXPECT_THAT(refusal({.body = "OpBeginInvocationInterlockEXT"}),
+              ContainsRegex("^OpBeginInvocationInterlockEXT at word [0-9]+: it is not supported"));
   EXPECT_THAT(refusal({.body = "OpKill\n%after = OpLabel"}), ContainsRegex("^OpKill .*fragment"));
   EXPECT_THAT(refusal({std::span(shaders::kLanesComp).first(6)}), HasSubstr("OpCapability at word 5"));
   EXPECT_THAT(refusal({shaders::kLanesComp, ir::Stage::compute, "other"}), HasSubstr("it has GLCompute 'main'"));

@@ -166,7 +166,7 @@ class CommandTest(unittest.TestCase):
 
     def test_wrong_arguments_are_named(self):
         self.assert_fails(["compile", "missing.spv"], "cannot read missing.spv: No such file")
-        self.assert_fails(["compile", "."], "cannot read .: Is a directory")
+        self.assert_fails(["compile", "."], ". holds no pipelines")
         self.assert_fails(["compile", "a.comp", "-o", "missing/out"], "cannot write missing/out")
         self.assert_fails(["compile", "a.comp", "--passes", "polish"], "there is no pass 'polish'")
         self.assert_fails(["compile", "a.comp", "--print-after", "polish"], "there is no pass 'polish'")
