@@ -6,6 +6,8 @@
 #include <cstring>
 #include <optional>
 
+#include "compiler/ir/clone.h"
+#include "compiler/ir/rewrite.h"
 #include "compiler/prepare.h"
 #include "icd/device.h"
 #include "icd/errors.h"
@@ -35,8 +37,10 @@ std::vector<compiler::SpecializationConstant> read_specialization(const VkSpecia
   return constants;
 }
 
-Hash128 cache_key(const compiler::ShaderSource& source, const ShaderModule& module, const PipelineLayout& layout) {
-  std::vector<uint64_t> words = {static_cast<uint64_t>(source.stage), layout.hash().low, layout.hash().high};
+Hash128 cache_key(const compiler::ShaderSource& source, const ShaderModule& module, const PipelineLayout& layout,
+                  bool view_is_device) {
+  std::vector<uint64_t> words = {static_cast<uint64_t>(source.stage), view_is_device, layout.hash().low,
+                                 layout.hash().high};
   for (const auto& constant : source.specialization) words.insert(words.end(), {constant.id, constant.value});
   const Hash128 hash = hash_bytes_128(words.data(), std::span(words).size_bytes(), module.hash());
   return hash_bytes_128(source.entry_point.data(), source.entry_point.size(), hash);
@@ -59,6 +63,17 @@ std::shared_ptr<const ir::Shader> prepare(Device& device, const compiler::Shader
   }
 }
 
+/// A group has one device, whose index is zero.
+std::shared_ptr<const ir::Shader> with_device_index_as_view_index(const ir::Shader& prepared) {
+  std::unique_ptr<ir::Shader> shader = ir::clone(prepared);
+  ir::rewrite(*shader, [](ir::Builder& b, ir::Instruction& instruction) -> ir::Rewritten {
+    const bool reads_view = instruction.op() == ir::Op::load_builtin &&
+                            instruction.attributes.get<ir::Builtin>(ir::Attribute::builtin) == ir::Builtin::view_index;
+    return reads_view ? b.u32(0) : nullptr;
+  });
+  return shader;
+}
+
 }  // namespace
 
 StageCompiler::StageCompiler(Device& device, PipelineCache* cache, const PipelineLayout* layout,
@@ -67,6 +82,7 @@ StageCompiler::StageCompiler(Device& device, PipelineCache* cache, const Pipelin
       cache_(cache),
       layout_(layout),
       may_compile_((flags & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT) == 0),
+      view_is_device_((flags & VK_PIPELINE_CREATE_VIEW_INDEX_FROM_DEVICE_INDEX_BIT) != 0),
       feedback_(find_in_chain<VkPipelineCreationFeedbackCreateInfo>(chain)),
       chain_(chain),
       serial_(device.next_pipeline_serial()) {}
@@ -111,13 +127,15 @@ StageCompiler::Compiled StageCompiler::find_or_prepare(const VkPipelineShaderSta
   if (module == nullptr) fail("{}: it has no module", name);
   compiler::ShaderSource source = {module->words(), kind.stage, stage.pName,
                                    read_specialization(stage.pSpecializationInfo)};
-  const Hash128 key = cache_key(source, *module, *layout_);
+  const Hash128 key = cache_key(source, *module, *layout_, view_is_device_);
   read_robustness(stage.pNext, chain_, source);
   // Reports name the pipeline, so inspected pipelines share no program if they can help it.
   const bool shares = cache_ != nullptr && !(may_compile_ && inspector_of(device_).is_active());
   if (auto cached = shares ? cache_->find(key) : nullptr) return {cached, true};
   if (!may_compile_) throw VulkanError(VK_PIPELINE_COMPILE_REQUIRED);
-  auto program = std::make_shared<runtime::Program>(device_.runtime(), prepare(device_, source, *layout_, name), name,
+  std::shared_ptr<const ir::Shader> shader = prepare(device_, source, *layout_, name);
+  if (view_is_device_) shader = with_device_index_as_view_index(*shader);
+  auto program = std::make_shared<runtime::Program>(device_.runtime(), std::move(shader), name,
                                                     cache_ != nullptr ? cache_->code() : nullptr);
   if (cache_ != nullptr) cache_->insert(key, program);
   return {program};

@@ -45,6 +45,7 @@ class StageCompiler {
   /// A library without shaders needs none.
   const PipelineLayout* layout_;
   bool may_compile_;
+  bool view_is_device_;
   const VkPipelineCreationFeedbackCreateInfo* feedback_;
   const void* chain_;
   uint64_t serial_;
