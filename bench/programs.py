@@ -30,8 +30,11 @@ class Wrong(Exception):
 
 
 def run(command: list[str], environment: Environment, window: bool = False) -> bytes:
-    display = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1280x720x24"] if window else []
-    return subprocess.run([*display, *command], env=environment, stdin=subprocess.DEVNULL, capture_output=True,
+    if window:
+        # The X server must not be given the driver under test.
+        changes = [f"{name}={value}" for name, value in environment.items() if os.environ.get(name) != value]
+        command = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1280x720x24", "env", *changes, *command]
+    return subprocess.run(command, env=None if window else environment, stdin=subprocess.DEVNULL, capture_output=True,
                           check=True, timeout=TIMEOUT_SECONDS).stdout
 
 
@@ -84,7 +87,7 @@ def result_of(measure: Callable[[Environment], float] | None, manifest: Path) ->
     if measure is None:
         return {"status": "absent", "detail": "the program was not supplied"}
     try:
-        with tempfile.TemporaryDirectory() as cache:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
             return {"status": "right", "wall_ms": measure(environment_for(manifest, cache))}
     except Wrong as error:
         return {"status": "wrong", "detail": str(error)}
