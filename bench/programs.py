@@ -76,10 +76,11 @@ def sample(program: str, environment: Environment) -> float:
 
 def environment_for(manifest: Path, cache: str) -> Environment:
     environment = dict(os.environ, VK_DRIVER_FILES=str(manifest), XDG_CACHE_HOME=cache)
-    # conda-forge's lavapipe needs the newer C++ runtime that comes with it.
-    runtime = (manifest.parent / "../../../lib/libstdc++.so.6").resolve()
-    if runtime.exists() and not runtime.is_relative_to("/usr"):
-        environment["LD_PRELOAD"] = str(runtime)
+    # conda-forge's lavapipe needs the newer libraries that come with it, though a program may load Debian's first.
+    folder = (manifest.parent / "../../../lib").resolve()
+    libraries = [folder / name for name in ("libstdc++.so.6", "libxcb-dri3.so.0", "libxcb-present.so.0")]
+    if all(library.exists() for library in libraries) and not folder.is_relative_to("/usr"):
+        environment["LD_PRELOAD"] = ":".join(map(str, libraries))
     return environment
 
 
