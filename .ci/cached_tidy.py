@@ -49,7 +49,9 @@ def cache_entries(build: Path) -> dict[Path, Path]:
             continue
         output = unit["command"].split(" -o ")[1].split()[0]
         settings = [folder / ".clang-tidy" for folder in source.parents if (folder / ".clang-tidy").exists()]
-        inputs = sorted(map(describe_file, [*(build / name for name in files_read[output]), *settings]))
+        # The checkout's files come last, so that their order does not depend on where it lies.
+        inputs = sorted(map(describe_file, [*(build / name for name in files_read[output]), *settings]),
+                        key=lambda description: (description.startswith(f"{ROOT}/"), description))
         text = "\n".join([*tool, unit["command"], *inputs]).replace(str(ROOT), "")
         entries[source] = CACHE / hashlib.blake2b(text.encode(), digest_size=20).hexdigest()
     return entries
