@@ -47,7 +47,7 @@ constexpr auto kDebugFlags = std::to_array<DebugFlag>({
     {"validate", "Validates the IR after every pass, as debug builds do", &DebugSettings::validate},
     {"timing", "Prints how long each compilation took", &DebugSettings::timing},
     {"generic-images", "Specialises no shader on the images and samplers bound", &DebugSettings::generic_images},
-    {"baseline-cpu", "Makes machine code for any x86-64, not for this CPU", &DebugSettings::baseline_cpu},
+    {"baseline-cpu", "The same as `TACHYLITE_INSTRUCTION_SET=sse2`", &DebugSettings::baseline_cpu},
     {"print=PASS", "Prints the IR after that pass, or after `all`", nullptr, &DebugSettings::print_after},
     {"skip=PASS", "Leaves that pass out", nullptr, &DebugSettings::skip},
     {"batch=1", "Runs one subgroup at a time on the host", nullptr, nullptr, &DebugSettings::batch_subgroups},
@@ -76,6 +76,7 @@ bool parse_debug(std::string_view text, Settings& settings) {
     for (const DebugFlag& flag : kDebugFlags) names += fmt::format("{}{}", names.empty() ? "" : ", ", flag.name);
     fail("TACHYLITE_DEBUG has no flag \"{}\"; its flags are {}", item, names);
   }
+  if (settings.debug.baseline_cpu) settings.instruction_set_cap = InstructionSet::sse2;
   return true;
 }
 
@@ -94,6 +95,12 @@ bool parse_tier(std::string_view text, Settings& settings) {
   if (text == "jit") settings.tier = Tier::jit;
   if (text == "interpreter") settings.tier = Tier::interpreter;
   return text == "auto" || settings.tier != Tier::automatic;
+}
+
+bool parse_instruction_set(std::string_view text, Settings& settings) {
+  if (text == "sse2") settings.instruction_set_cap = InstructionSet::sse2;
+  if (text == "avx2") settings.instruction_set_cap = InstructionSet::avx2;
+  return text == "avx512" || settings.instruction_set_cap != InstructionSet::avx512;
 }
 
 bool parse_cache(std::string_view text, Settings& settings) {
@@ -215,6 +222,8 @@ constexpr auto kSettings = std::to_array<Setting>({
      parse_threads},
     {"TACHYLITE_TIER", "auto, jit or interpreter", "auto",
      "How shaders run; auto interprets small jobs and compiles large or repeated ones", parse_tier},
+    {"TACHYLITE_INSTRUCTION_SET", "sse2, avx2 or avx512", "avx512",
+     "The newest vector instructions that the host device may use, if the CPU has them", parse_instruction_set},
     {"TACHYLITE_CACHE", "off, or a folder", "tachylite in $XDG_CACHE_HOME or ~/.cache",
      "Where machine code is kept between runs, up to 256 MiB", parse_cache},
     {"TACHYLITE_REPORT_CONFORMANCE", "four numbers below 256, such as 1.3.0.0", "0.0.0.0",

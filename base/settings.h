@@ -8,6 +8,7 @@
 
 #include "base/debug_settings.h"
 #include "base/inspect_settings.h"
+#include "base/instruction_set.h"
 
 namespace tachylite {
 
@@ -21,6 +22,8 @@ struct Settings {
   std::vector<std::string> targets = {"host"};
   uint32_t threads = 1;
   Tier tier = Tier::automatic;
+  /// The host device uses nothing newer, whatever the CPU has.
+  InstructionSet instruction_set_cap = InstructionSet::avx512;
   /// Empty where nothing is to be kept on disk.
   std::string cache_folder;
   /// What the devices say of themselves, for programs that hide an uncertified driver or a CPU.

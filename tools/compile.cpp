@@ -92,7 +92,7 @@ std::string count_instructions(std::string_view title, const ir::Shader& shader)
 
 std::string emit_host(const ir::Shader& shader, const compiler::CompilerOptions& options, Emit emit) {
   const host::VectorKernel kernel = host::vectorize(shader, options);
-  const host::Cpu cpu = host::Cpu::host();
+  const host::Cpu cpu = host::Cpu::host().capped(read_settings().instruction_set_cap);
   std::string code =
       host::generate_code(kernel, cpu, emit == Emit::assembly ? host::CodeForm::assembly : host::CodeForm::object);
   if (emit != Emit::statistics) return code;

@@ -10,7 +10,7 @@ std::string describe_installation() {
   const Settings settings = read_settings();
   std::string text = fmt::format("Driver:  {}\n", find_manifest().value_or("not found"));
 
-  const host::Cpu cpu = host::Cpu::host();
+  const host::Cpu cpu = host::Cpu::host().capped(settings.instruction_set_cap);
   text += "CPU:     " + cpu.name;
   for (const std::string_view feature : {"sse4.1", "avx2", "fma", "f16c", "avx512f"}) {
     if (cpu.has(feature)) text += fmt::format(" {}", feature);

@@ -16,7 +16,7 @@ constexpr uint64_t kDiskCacheBytes = uint64_t{256} << 20;
 CodeSource::CodeSource(const Settings& settings, const inspect::Inspector& inspector)
     : inspector_(inspector),
       debug_(settings.debug),
-      cpu_(debug_.baseline_cpu ? host::Cpu::baseline() : host::Cpu::host()),
+      cpu_(host::Cpu::host().capped(settings.instruction_set_cap)),
       identity_(build_id() + cpu_.name),
       disk_(settings.cache_folder, kDiskCacheBytes) {
   for (const std::string& feature : cpu_.features) identity_ += feature;

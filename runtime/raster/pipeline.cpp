@@ -114,7 +114,7 @@ void Pipeline::render_tile(uint32_t layer, uint32_t tile, Completion completion,
   const TileGrid& grid = targets_->grid;
   if (!grid.has_layer(layer)) return;
   std::unique_ptr<TileThread>& thread = tile_threads_[worker.slot()];
-  if (!thread) thread = std::make_unique_for_overwrite<TileThread>();
+  if (!thread) thread = std::make_unique<TileThread>(worker.device().settings().instruction_set_cap);
 
   thread->lists().clear();
   for (const auto& source : geometry_threads_) {

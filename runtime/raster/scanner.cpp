@@ -316,12 +316,6 @@ class ScanLoop {
 
 }  // namespace
 
-InstructionSet best_instruction_set() {
-  const bool has_avx2 =
-      __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
-  return has_avx2 ? InstructionSet::avx2 : InstructionSet::sse2;
-}
-
 const BinEntry* Scanner::scan(const Run& run, const BinEntry* entry, const Bounds& tile) {
   const DrawSetup& setup = *run.command->setup;
   if (setup.whole_pixels) {

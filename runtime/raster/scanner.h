@@ -4,13 +4,10 @@
 #include <cstdint>
 #include <span>
 
+#include "base/instruction_set.h"
 #include "runtime/raster/bins.h"
 
 namespace tachylite::runtime::raster {
-
-/// The vector instructions to scan with. All give the same items.
-enum class InstructionSet { sse2, avx2 };
-InstructionSet best_instruction_set();
 
 /// A rectangle in the tile, and the coverage that it and the sample mask allow in each column and row of blocks.
 struct ScanWindow {
@@ -44,7 +41,7 @@ struct ScanBatch {
 /// Scan conversion in one tile: it turns bin entries into a batch.
 class Scanner {
  public:
-  explicit Scanner(InstructionSet instructions = best_instruction_set()) : instructions_(instructions) {}
+  explicit Scanner(InstructionSet instructions) : instructions_(instructions) {}
 
   /// Scans the run's entries, from `entry` on, until they end or the batch is full. Returns where it stopped.
   const BinEntry* scan(const Run& run, const BinEntry* entry, const Bounds& tile);

@@ -12,6 +12,8 @@ namespace tachylite::runtime::raster {
 /// One thread's share of the tile phase.
 class TileThread {
  public:
+  explicit TileThread(InstructionSet cap) : scanner_(best_instruction_set(cap)) {}
+
   /// For the caller to fill with the first entry of each geometry thread's list for the next tile.
   std::vector<const BinEntry*>& lists() { return lists_; }
   TileBuffer& buffer() { return buffer_; }

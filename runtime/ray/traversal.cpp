@@ -7,11 +7,6 @@ namespace tachylite::runtime {
 
 static_assert(abi::kRayWords <= abi::kExchangeWords);
 
-bool ray::cpu_can_traverse_with_avx2() {
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
-         __builtin_cpu_supports("popcnt");
-}
-
 void call_traversal_unit(Worker& worker, std::byte* exchange, uint64_t lane_mask, uint32_t lanes) {
   const Device& device = worker.device();
   const ray::TraversalCall call = {reinterpret_cast<uint32_t*>(exchange),
@@ -19,7 +14,7 @@ void call_traversal_unit(Worker& worker, std::byte* exchange, uint64_t lane_mask
                                    lanes,
                                    {device.heap().address(), device.heap().size_bytes()},
                                    device.settings().inspect.profile_counts};
-  if (ray::cpu_can_traverse_with_avx2() && !device.settings().debug.baseline_cpu) {
+  if (best_instruction_set(device.settings().instruction_set_cap) == InstructionSet::avx2) {
     ray::traverse_with_avx2(call);
   } else {
     ray::traverse_with_sse2(call);

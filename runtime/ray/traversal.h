@@ -30,7 +30,6 @@ struct TraversalCall {
 /// The same source, compiled for two instruction sets. They give the same bits.
 void traverse_with_sse2(const TraversalCall& call);
 void traverse_with_avx2(const TraversalCall& call);
-bool cpu_can_traverse_with_avx2();
 
 }  // namespace ray
 }  // namespace tachylite::runtime

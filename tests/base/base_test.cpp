@@ -33,6 +33,15 @@ TEST(Settings, ReadsEachVariable) {
   EXPECT_EQ(settings.debug.skip, std::vector<std::string>{"copy_prop"});
 }
 
+TEST(Settings, CapsTheInstructionSet) {
+  EXPECT_EQ(settings_from({}).instruction_set_cap, InstructionSet::avx512);
+  EXPECT_EQ(settings_from({{"TACHYLITE_INSTRUCTION_SET", "avx2"}}).instruction_set_cap, InstructionSet::avx2);
+  EXPECT_EQ(settings_from({{"TACHYLITE_INSTRUCTION_SET", "sse2"}}).instruction_set_cap, InstructionSet::sse2);
+  EXPECT_EQ(settings_from({{"TACHYLITE_DEBUG", "baseline-cpu"}}).instruction_set_cap, InstructionSet::sse2);
+  EXPECT_EQ(best_instruction_set(InstructionSet::sse2), InstructionSet::sse2);
+  EXPECT_TRUE(error_from({{"TACHYLITE_INSTRUCTION_SET", "neon"}}).ends_with("sse2, avx2 or avx512"));
+}
+
 TEST(Settings, ReportsAnotherIdentityOnlyWhenAsked) {
   EXPECT_EQ(settings_from({}).reported_conformance, (std::array<uint8_t, 4>{}));
   EXPECT_EQ(settings_from({}).reported_device_type, DeviceType::cpu);

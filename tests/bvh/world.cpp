@@ -2,11 +2,14 @@
 
 #include <bit>
 
+#include "base/instruction_set.h"
 #include "hw/abi/kernel.h"
 
 namespace tachylite::runtime::ray {
 
-Traversal best_traversal() { return cpu_can_traverse_with_avx2() ? traverse_with_avx2 : traverse_with_sse2; }
+Traversal best_traversal() {
+  return best_instruction_set() == InstructionSet::avx2 ? traverse_with_avx2 : traverse_with_sse2;
+}
 
 uint64_t World::allocate(uint64_t size_bytes) {
   const uint64_t address = space_.device_memory.address + used_bytes_;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/instruction_set.h"
 #include "compiler/backends/host/call.h"
 #include "compiler/backends/host/vector_ir.h"
 
@@ -20,6 +21,8 @@ struct Cpu {
   /// Any x86-64: SSE2 and nothing newer.
   static Cpu baseline() { return {"x86-64", {}}; }
 
+  /// This CPU without what is newer than `cap`.
+  Cpu capped(InstructionSet cap) const;
   bool has(std::string_view feature) const;
 };
 

@@ -57,6 +57,16 @@ Cpu Cpu::host() {
   return cpu;
 }
 
+Cpu Cpu::capped(InstructionSet cap) const {
+  if (cap == InstructionSet::sse2) return baseline();
+  Cpu cpu = *this;
+  for (std::string& feature : cpu.features) {
+    const bool is_newer = feature.starts_with("+avx512") || feature.starts_with("+avx10") || feature == "+evex512";
+    if (is_newer && cap == InstructionSet::avx2) feature[0] = '-';
+  }
+  return cpu;
+}
+
 bool Cpu::has(std::string_view feature) const {
   return std::ranges::find(features, "+" + std::string(feature)) != features.end();
 }
