@@ -25,7 +25,7 @@ constexpr std::string_view kStageNames[] = {
 
 constexpr std::string_view kStorageNames[] = {"none",           "function",       "global",        "input",  "output",
                                               "uniform_buffer", "storage_buffer", "push_constant", "shared", "physical",
-                                              "resource",       "constant",       "task_payload"};
+                                              "resource",       "constant",       "task_payload",  "generic"};
 
 constexpr std::string_view kBuiltinNames[] = {
 #define TL_BUILTIN(name, spirv) #name,

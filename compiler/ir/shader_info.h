@@ -84,6 +84,8 @@ struct ShaderInfo {
 
   // Declared by the module.
   std::array<uint32_t, 3> workgroup_size = {1, 1, 1};
+  /// A compute shader that is an OpenCL kernel: its pointers are integers until `lower_kernel_pointers`.
+  bool opencl = false;
   bool early_fragment_tests = false;
   /// The shader has a per-sample input, used or not, and so runs for each sample.
   bool sample_shading = false;

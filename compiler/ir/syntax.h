@@ -33,6 +33,7 @@ inline constexpr OpaqueType kOpaqueTypes[] = {{"image", DataType::Form::image},
 
 // The fields of the `shader` line. What `gather_info` finds is left out.
 inline constexpr std::pair<std::string_view, bool ShaderInfo::*> kInfoFlags[] = {
+    {"opencl", &ShaderInfo::opencl},
     {"early_fragment_tests", &ShaderInfo::early_fragment_tests},
     {"sample_shading", &ShaderInfo::sample_shading},
     {"point_mode", &ShaderInfo::point_mode},

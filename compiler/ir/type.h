@@ -32,6 +32,8 @@ enum class Storage : uint8_t {
   constant,
   /// What a task workgroup hands to the mesh workgroups that it launches.
   task_payload,
+  /// In an OpenCL kernel: function, shared or physical memory, as its address says.
+  generic,
 };
 
 inline constexpr unsigned kMaxComponents = 4;
