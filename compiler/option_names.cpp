@@ -50,6 +50,8 @@ constexpr Option kOptions[] = {
     TL_OPTION(combine_clip_cull_distances),
     TL_OPTION(input_attachments.position_location),
     TL_OPTION(input_attachments.layer_location),
+    TL_OPTION(draw_parameters),
+    TL_OPTION(flip_y),
     TL_OPTION(lower_subgroups.votes),
     TL_OPTION(lower_subgroups.quads),
     TL_OPTION(lower_subgroups.boolean_shuffles),

@@ -103,6 +103,11 @@ struct CompilerOptions {
   /// Cull distances follow the clip distances, in one array.
   bool combine_clip_cull_distances = false;
   InputAttachmentOptions input_attachments;
+  /// Where the target's API lacks them: the base vertex and instance and the view are always read from a buffer, and
+  /// never taken to be zero.
+  bool draw_parameters = false;
+  /// Negates the position's y, for an API whose y points up.
+  bool flip_y = false;
 
   SubgroupLowering lower_subgroups;
   DoubleLowering lower_doubles;

@@ -35,6 +35,17 @@ enum class Sampling : uint8_t { center, centroid, sample, at_sample, at_offset }
 /// The payload or callable data that the shader was given, and that which it gives; the hit's attributes; an
 /// abi::Verdict on the hit; the distance of the closest hit so far; and what is spilled across calls.
 enum class Area : uint8_t { incoming, outgoing, attributes, verdict, t_max, stack };
+/// `runtime_data` is what the API that runs the shader has no system value for.
+enum class Resource : uint8_t {
+  sampled_image,
+  storage_image,
+  sampler,
+  uniform_buffer,
+  storage_buffer,
+  push_constants,
+  runtime_data
+};
+enum class Numeric : uint8_t { real, uint, sint, unorm, snorm };
 
 /// A small map from attributes to numbers, flags or enumerators: `{{Attribute::align, 4}, {Attribute::reorderable}}`.
 class Attributes {

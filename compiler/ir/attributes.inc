@@ -38,3 +38,7 @@ TL_ATTRIBUTE(set,           Number)
 TL_ATTRIBUTE(binding,       Number)
 TL_ATTRIBUTE(offset,        Number)  // Bytes: of a member, of a laid-out variable, or of a descriptor in its set.
 TL_ATTRIBUTE(non_uniform,   Flag)
+TL_ATTRIBUTE(resource,      "sampled_image storage_image sampler uniform_buffer storage_buffer push_constants runtime_data")
+TL_ATTRIBUTE(numeric,       "float uint sint unorm snorm")  // What an image's texels, or an input's or output's values, are.
+TL_ATTRIBUTE(channels,      Number)  // Of a storage image's format; 0 unless they are 32 bits wide.
+TL_ATTRIBUTE(size,          Number)  // Bytes of a uniform buffer.

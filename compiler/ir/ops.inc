@@ -64,6 +64,11 @@ TL_OP(load_call_data,     0,    1,    Reads)   // u32 words that pass between sh
 TL_OP(store_call_data,    1,    0,    Writes)  // value [area offset]
 TL_OP(stack_address,      0,    1,    Pure)    // The u64 address of the memory that the invocation keeps across shader calls.
 
+// ---- Resources, for a target that binds them by number and keeps their addresses to itself. A buffer's handle also
+// points to its first byte.
+TL_OP(resource_handle,    1,    1,    Pure)  // u32 element [resource set binding extent size non_uniform, an image's type]: a u64
+TL_OP(buffer_size,        1,    1,    Reads)   // u64 pointer: the u32 bytes from there to its buffer's end [reorderable]
+
 // ---- Images. All have [dimension arrayed multisampled operands]; see image_access.h. Texels have four components.
 TL_OP(descriptor,         1,    1,    Pure)  // u32 bytes to add [set offset]: the u64 address of a descriptor, its handle
 TL_OP(image_sample,       Many, 1,    Pure | CrossLane)  // Takes derivatives unless it has a lod or gradients. With `compare`, a scalar.

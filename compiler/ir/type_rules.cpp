@@ -305,6 +305,8 @@ void check_types(const Instruction& instruction) {
     case Op::store_call_data: return check_call_data(operands[0]);
     case Op::stack_address: return check_signature(instruction, kU64);
 
+    case Op::buffer_size: return check_signature(instruction, kU32, kU64);
+    case Op::resource_handle:
     case Op::descriptor: return check_signature(instruction, kU64, kU32);
     case Op::image_sample:
     case Op::image_gather:
