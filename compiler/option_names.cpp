@@ -52,6 +52,7 @@ constexpr Option kOptions[] = {
     TL_OPTION(input_attachments.layer_location),
     TL_OPTION(draw_parameters),
     TL_OPTION(flip_y),
+    TL_OPTION(native_math),
     TL_OPTION(lower_subgroups.votes),
     TL_OPTION(lower_subgroups.quads),
     TL_OPTION(lower_subgroups.boolean_shuffles),

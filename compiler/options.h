@@ -109,6 +109,9 @@ struct CompilerOptions {
   /// Negates the position's y, for an API whose y points up.
   bool flip_y = false;
 
+  /// The back end has instructions for what `allow_native_math` marks, so shaders' results are not the host's bits.
+  bool native_math = false;
+
   SubgroupLowering lower_subgroups;
   DoubleLowering lower_doubles;
   Int64Lowering lower_int64;

@@ -3,6 +3,7 @@
 
 // Instructions
 TL_ATTRIBUTE(exact,         Flag)    // Not to be contracted or rewritten inexactly.
+TL_ATTRIBUTE(approximate,   Flag)    // The hardware's own instruction will do: see `allow_native_math`.
 TL_ATTRIBUTE(index,         Number)  // A member, a kernel argument, or an output's dual-source index.
 TL_ATTRIBUTE(align,         Number)  // Bytes that the address is a multiple of.
 TL_ATTRIBUTE(reorderable,   Flag)    // Nothing writes this memory while the shader runs.
