@@ -153,6 +153,11 @@ bool parse_subgroup_size(std::string_view text, Settings& settings) {
   return parse_number(text, size) && std::has_single_bit(size) && size >= 4 && size <= 64;
 }
 
+bool parse_sampler_quirk(std::string_view text, Settings& settings) {
+  settings.sampler_quirk = text == "1";
+  return text == "1" || text == "0";
+}
+
 bool parse_check(std::string_view text, Settings& settings) {
   settings.inspect.check_nan = text == "nan";
   settings.inspect.check = text == "1" || text == "nan";
@@ -238,6 +243,8 @@ constexpr auto kSettings = std::to_array<Setting>({
      "Where those counts go, as JSON, when the device is destroyed", parse_timing_report},
     {"TACHYLITE_SUBGROUP_SIZE", "4, 8, 16, 32 or 64", "8", "The host's subgroup size, to try what other GPUs will do",
      parse_subgroup_size},
+    {"TACHYLITE_SAMPLER_QUIRK", "0 or 1", "0",
+     "Makes Gen9's size query report no layers for an array image that has one", parse_sampler_quirk},
     {"TACHYLITE_CHECK", "0, 1 or nan", "0",
      "Reports faults in shaders; nan also reports a NaN or infinity that reaches an output", parse_check},
     {"TACHYLITE_CHECK_REPORT", "a file", "none", "A JSON file that those reports are added to", parse_check_report},

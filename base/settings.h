@@ -37,6 +37,8 @@ struct Settings {
   uint64_t instruction_budget = 10'000'000'000;
   /// Of the targets that have a choice; 0 leaves each its own.
   uint32_t subgroup_size = 0;
+  /// Gen9's sampler reports no layers for an array image that has one.
+  bool sampler_quirk = false;
   InspectSettings inspect;
   DebugSettings debug;
 };

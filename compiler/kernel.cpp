@@ -17,7 +17,13 @@ bool is_unlowered(const ir::Instruction& instruction) {
 
 }  // namespace
 
-void finish_kernel(ir::Shader& shader, const CompilerOptions& options) {
+CompilerOptions options_for(const ir::ShaderInfo& info, CompilerOptions options) {
+  if (info.required_subgroup_size != 0) options.subgroup_size = info.required_subgroup_size;
+  return options;
+}
+
+void finish_kernel(ir::Shader& shader, const CompilerOptions& target_options) {
+  const CompilerOptions options = options_for(shader.info, target_options);
   if (options.debug.validate) ir::validate(shader, "lowering the stage and its images");
   passes::PassManager passes(shader, options);
   passes.run("lower_probes", probes::lower_probes);
@@ -34,7 +40,9 @@ void finish_kernel(ir::Shader& shader, const CompilerOptions& options) {
   if (move_locals_to_memory(passes, options)) optimize_with_locals(passes, shader);
   // Last, as the algebraic rules may make 64-bit operations.
   if (passes.run("lower_int64")) passes.run("opt_dead_code");
-  refuse_leftovers(shader, "in this stage", is_unlowered);
+  refuse_leftovers(shader, "in this stage", [&](const ir::Instruction& instruction) {
+    return is_unlowered(instruction) && !(options.has_image_size && instruction.op() == Op::image_size);
+  });
 }
 
 }  // namespace tachylite::compiler

@@ -53,6 +53,7 @@ constexpr Option kOptions[] = {
     TL_OPTION(draw_parameters),
     TL_OPTION(flip_y),
     TL_OPTION(native_math),
+    TL_OPTION(clamp_image_array_sizes),
     TL_OPTION(lower_subgroups.votes),
     TL_OPTION(lower_subgroups.quads),
     TL_OPTION(lower_subgroups.boolean_shuffles),

@@ -103,6 +103,10 @@ struct CompilerOptions {
   /// Cull distances follow the clip distances, in one array.
   bool combine_clip_cull_distances = false;
   InputAttachmentOptions input_attachments;
+  /// The back end takes `image_size`, with its descriptor's address.
+  bool has_image_size = false;
+  /// That query may report no layers for an array of one.
+  bool clamp_image_array_sizes = false;
   /// Where the target's API lacks them: the base vertex and instance and the view are always read from a buffer, and
   /// never taken to be zero.
   bool draw_parameters = false;

@@ -6,6 +6,7 @@
 #include "compiler/ir/names.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
+#include "compiler/kernel.h"
 #include "compiler/passes/passes.h"
 #include "compiler/pipeline_steps.h"
 #include "compiler/probes/probes.h"
@@ -78,6 +79,7 @@ void lower_interface(PassManager& passes, const CompilerOptions& options) {
 void lower_resources(PassManager& passes, const abi::ResourceLayout* layout, const CompilerOptions& options) {
   passes.run("lower_image_handles");
   passes.run("lower_tex");
+  if (options.clamp_image_array_sizes) passes.run("clamp_image_array_sizes");
   passes.run("lower_vars_to_explicit_types", [](ir::Shader& shader) {
     return passes::lower_vars_to_explicit_types(shader, {Storage::shared, Storage::task_payload},
                                                 passes::scalar_layout);
@@ -167,7 +169,8 @@ void prepare_ir(ir::Shader& shader, const abi::ResourceLayout* layout, const Com
 std::shared_ptr<const ir::Shader> prepare_shader(const ShaderSource& source, const abi::ResourceLayout& layout,
                                                  const CompilerOptions& options) {
   const std::unique_ptr<ir::Shader> shader = spirv::read(source);
-  prepare_ir(*shader, &layout, options, &source);
+  shader->info.required_subgroup_size = source.required_subgroup_size;
+  prepare_ir(*shader, &layout, options_for(shader->info, options), &source);
   if (options.debug.print_ir) write_to_log(ir::print(*shader));
   // A pipeline keeps it for long, and needs none of what the passes left behind.
   return ir::clone(*shader);

@@ -38,6 +38,8 @@ struct ShaderSource {
   /// Whether accesses out of bounds are defined, where the pipeline overrules the device. Only the checker minds.
   std::optional<bool> robust_buffers{};
   std::optional<bool> robust_images{};
+  /// 0 leaves the options' size.
+  uint32_t required_subgroup_size = 0;
 };
 
 /// Throws an Error, naming the instruction, for a module that is cut short or whose instructions do not fit together

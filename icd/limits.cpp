@@ -152,7 +152,7 @@ void set_image_limits(Properties& properties) {
   properties.filterMinmaxSingleComponentFormats = properties.filterMinmaxImageComponentMapping = VK_TRUE;
 }
 
-void set_shader_limits(Properties& properties, uint32_t subgroup_size) {
+void set_shader_limits(Properties& properties, uint32_t subgroup_size, uint32_t other_subgroup_size) {
   VkPhysicalDeviceLimits& limits = properties.limits;
   limits.maxComputeSharedMemorySize = 1 << 16;
   limits.maxComputeWorkGroupInvocations = kMaxWorkgroupInvocations;
@@ -160,8 +160,11 @@ void set_shader_limits(Properties& properties, uint32_t subgroup_size) {
   std::ranges::fill(limits.maxComputeWorkGroupCount, 65535);
   limits.maxVertexOutputComponents = limits.maxFragmentInputComponents = 4 * ir::kMaxLocations;
 
-  properties.subgroupSize = properties.minSubgroupSize = properties.maxSubgroupSize = subgroup_size;
-  properties.maxComputeWorkgroupSubgroups = kMaxWorkgroupInvocations / subgroup_size;
+  if (other_subgroup_size == 0) other_subgroup_size = subgroup_size;
+  properties.subgroupSize = subgroup_size;
+  properties.minSubgroupSize = std::min(subgroup_size, other_subgroup_size);
+  properties.maxSubgroupSize = std::max(subgroup_size, other_subgroup_size);
+  properties.maxComputeWorkgroupSubgroups = kMaxWorkgroupInvocations / properties.minSubgroupSize;
   properties.subgroupSupportedStages = properties.requiredSubgroupSizeStages =
       VK_SHADER_STAGE_COMPUTE_BIT | kGraphicsStages;
   properties.subgroupSupportedOperations = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
@@ -320,7 +323,7 @@ Properties device_properties(const runtime::Target& target, const Settings& sett
   set_memory_limits(properties, heap_bytes);
   set_descriptor_limits(properties);
   set_image_limits(properties);
-  set_shader_limits(properties, target.subgroup_size_under(settings));
+  set_shader_limits(properties, target.subgroup_size_under(settings), target.other_subgroup_size);
   set_raster_limits(properties);
   set_acceleration_structure_limits(properties);
   set_ray_pipeline_limits(properties);

@@ -1,4 +1,5 @@
 // VK_KHR_pipeline_executable_properties: each stage of a pipeline is one executable.
+#include "compiler/kernel.h"
 #include "icd/device.h"
 #include "icd/entry_points.h"
 #include "icd/pipeline.h"
@@ -22,7 +23,7 @@ VkResult api::GetPipelineExecutablePropertiesKHR(Device& device, const VkPipelin
   const auto assign = [&](VkPipelineExecutablePropertiesKHR& out, const std::shared_ptr<runtime::Program>& program) {
     const StageKind& kind = *std::ranges::find(kStageKinds, program->info().stage, &StageKind::stage);
     out.stages = kind.flag;
-    out.subgroupSize = device.runtime().shader_options().subgroup_size;
+    out.subgroupSize = compiler::options_for(program->info(), device.runtime().shader_options()).subgroup_size;
     copy_text(out.name, fmt::format("{} shader", kind.name));
     copy_text(out.description, "Shown under typical state; each draw or dispatch specialises it for its own");
   };

@@ -37,10 +37,21 @@ std::vector<compiler::SpecializationConstant> read_specialization(const VkSpecia
   return constants;
 }
 
+uint32_t read_subgroup_size(const runtime::Device& device, const VkPipelineShaderStageCreateInfo& stage,
+                            const std::string& name) {
+  const auto* required = find_in_chain<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(stage.pNext);
+  if (required == nullptr) return 0;
+  const uint32_t size = required->requiredSubgroupSize;
+  if (size != device.shader_options().subgroup_size && size != device.target().other_subgroup_size) {
+    fail("{}: the device has no subgroups of {}", name, size);
+  }
+  return size;
+}
+
 Hash128 cache_key(const compiler::ShaderSource& source, const ShaderModule& module, const PipelineLayout& layout,
                   bool view_is_device) {
   std::vector<uint64_t> words = {static_cast<uint64_t>(source.stage), view_is_device, layout.hash().low,
-                                 layout.hash().high};
+                                 layout.hash().high, source.required_subgroup_size};
   for (const auto& constant : source.specialization) words.insert(words.end(), {constant.id, constant.value});
   const Hash128 hash = hash_bytes_128(words.data(), std::span(words).size_bytes(), module.hash());
   return hash_bytes_128(source.entry_point.data(), source.entry_point.size(), hash);
@@ -127,6 +138,7 @@ StageCompiler::Compiled StageCompiler::find_or_prepare(const VkPipelineShaderSta
   if (module == nullptr) fail("{}: it has no module", name);
   compiler::ShaderSource source = {module->words(), kind.stage, stage.pName,
                                    read_specialization(stage.pSpecializationInfo)};
+  source.required_subgroup_size = read_subgroup_size(device_.runtime(), stage, name);
   const Hash128 key = cache_key(source, *module, *layout_, view_is_device_);
   read_robustness(stage.pNext, chain_, source);
   // Reports name the pipeline, so inspected pipelines share no program if they can help it.

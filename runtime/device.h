@@ -31,6 +31,8 @@ struct Target {
   uint32_t subgroup_size;
   std::unique_ptr<Executor> (*make_executor)(Device& device);
   bool has_any_subgroup_size = false;
+  /// A second size, which a pipeline may require instead; 0 if there is none.
+  uint32_t other_subgroup_size = 0;
 
   uint32_t subgroup_size_under(const Settings& settings) const {
     return has_any_subgroup_size && settings.subgroup_size != 0 ? settings.subgroup_size : subgroup_size;

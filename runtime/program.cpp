@@ -86,7 +86,7 @@ Kernel& Program::find_kernel(std::string_view state, const abi::ShaderResources&
   const auto compile = [&](std::span<const uint64_t> image_keys) {
     std::unique_ptr<ir::Shader> kernel = ir::clone(*shader_);
     lower_stage(*kernel);
-    library::lower_images(*kernel, image_keys);
+    library::lower_images(*kernel, image_keys, device_.executor().options().has_image_size);
     return device_.compile(std::move(kernel), name_, store_);
   };
 

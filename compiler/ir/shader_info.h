@@ -105,6 +105,9 @@ struct ShaderInfo {
   bool point_mode = false;
   FeedbackLayout feedback;
 
+  /// The pipeline's choice, or 0. It overrules the target's own size: see `compiler::options_for`.
+  uint32_t required_subgroup_size = 0;
+
   // Set as variables are laid out.
   uint32_t shared_bytes = 0;
   uint32_t task_payload_bytes = 0;

@@ -120,7 +120,7 @@ std::vector<ImageSlot> image_slots(const ir::Shader& shader) {
   return slots;
 }
 
-bool lower_images(ir::Shader& shader, std::span<const uint64_t> keys) {
+bool lower_images(ir::Shader& shader, std::span<const uint64_t> keys, bool keeps_sizes) {
   const std::vector<ImageSlot> slots = image_slots(shader);
   if (!keys.empty() && keys.size() != slots.size()) {
     fail("a shader with {} image descriptors was given {} keys", slots.size(), keys.size());
@@ -133,7 +133,7 @@ bool lower_images(ir::Shader& shader, std::span<const uint64_t> keys) {
   };
 
   return ir::rewrite(shader, [&](Builder& b, Instruction& instruction) -> ir::Rewritten {
-    if (!is_image_operation(instruction.op())) return nullptr;
+    if (!is_image_operation(instruction.op()) || (keeps_sizes && instruction.op() == Op::image_size)) return nullptr;
     const ImageOperation operation = operation_of(instruction);
     ImageAccess access = ir::image_access(instruction);
     add_gradients(b, operation, access);

@@ -25,6 +25,7 @@ std::vector<ImageSlot> image_slots(const ir::Shader& shader);
 
 /// Lowers every image operation. `keys` has the key now in each of the shader's `image_slots`, or is empty. An
 /// operation on descriptors with those keys is inline code; any other calls the image unit, and gets the same bits.
-bool lower_images(ir::Shader& shader, std::span<const uint64_t> keys);
+/// With `keeps_sizes`, `image_size` is left to the back end.
+bool lower_images(ir::Shader& shader, std::span<const uint64_t> keys, bool keeps_sizes = false);
 
 }  // namespace tachylite::library

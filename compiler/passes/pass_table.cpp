@@ -84,6 +84,7 @@ constexpr Pass kPasses[] = {
     TL_PASS(lower_flrp, "Expands linear interpolation"),
     TL_PASS(lower_transcendentals, "Expands sines, exponentials, logarithms and powers into polynomials"),
     TL_PASS(lower_tex, "Expands projection, and gathers with four offsets"),
+    TL_PASS(clamp_image_array_sizes, "Gives an array image at least one layer, unless its descriptor is null"),
     TL_PASS(lower_ycbcr_textures, "Samples each plane of an image that has a Y'CbCr conversion, and converts", layout),
     TL_PASS(lower_derivatives, "Turns derivatives into differences within a quad"),
     TL_PASS(lower_subgroups, "Expands subgroup masks, elections, relative shuffles and, by option, votes and quads",

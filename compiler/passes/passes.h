@@ -106,6 +106,7 @@ bool lower_frexp(ir::Shader& shader);
 bool lower_flrp(ir::Shader& shader);
 bool lower_transcendentals(ir::Shader& shader);
 bool lower_tex(ir::Shader& shader);
+bool clamp_image_array_sizes(ir::Shader& shader);
 /// Handles must be descriptors, with their copies propagated.
 bool lower_ycbcr_textures(ir::Shader& shader, const abi::ResourceLayout* layout);
 bool lower_derivatives(ir::Shader& shader);
