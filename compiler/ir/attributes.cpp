@@ -11,8 +11,8 @@ Attributes::Attributes(std::initializer_list<Entry> entries) {
 }
 
 const Attributes::Entry* Attributes::find(Attribute key) const {
-  const auto found = std::ranges::find(entries_, key, &Entry::key);
-  return found == entries_.end() ? nullptr : &*found;
+  const Entry* found = std::ranges::find(entries_, key, &Entry::key);
+  return found == entries_.end() ? nullptr : found;
 }
 
 void Attributes::put(Entry entry) {
@@ -22,7 +22,7 @@ void Attributes::put(Entry entry) {
 }
 
 void Attributes::erase(Attribute key) {
-  std::erase_if(entries_, [key](const Entry& entry) { return entry.key == key; });
+  if (const Entry* entry = find(key)) entries_.erase(entry);
 }
 
 void Attributes::merge(const Attributes& other) {

@@ -4,6 +4,8 @@
 #include <initializer_list>
 #include <vector>
 
+#include "base/small_vector.h"
+
 namespace tachylite::ir {
 
 enum class Attribute : uint8_t {
@@ -58,6 +60,7 @@ class Attributes {
     Attribute key;
     uint32_t value;
   };
+  using Entries = SmallVector<Entry, 2>;
 
   Attributes() = default;
   Attributes(std::initializer_list<Entry> entries);
@@ -79,14 +82,14 @@ class Attributes {
   /// Sets all that `other` has.
   void merge(const Attributes& other);
 
-  const std::vector<Entry>& entries() const { return entries_; }
+  const Entries& entries() const { return entries_; }
   bool operator==(const Attributes&) const = default;
 
  private:
   const Entry* find(Attribute key) const;
   void put(Entry entry);
 
-  std::vector<Entry> entries_;  // Sorted, so that equal maps compare and print alike.
+  Entries entries_;  // Sorted, so that equal maps compare and print alike.
 };
 
 }  // namespace tachylite::ir

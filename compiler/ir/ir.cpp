@@ -36,13 +36,13 @@ void Value::replace_uses_with(Value* other) {
 }
 
 void Instruction::link_operand(size_t index) {
-  std::vector<Use>& uses = operands_[index]->uses_;
+  Uses& uses = operands_[index]->uses_;
   use_positions_[index] = static_cast<uint32_t>(uses.size());
   uses.push_back({this, static_cast<uint32_t>(index)});
 }
 
 void Instruction::unlink_operand(size_t index) {
-  std::vector<Use>& uses = operands_[index]->uses_;
+  Uses& uses = operands_[index]->uses_;
   const Use moved = uses.back();
   uses[use_positions_[index]] = moved;
   moved.user->use_positions_[moved.operand] = use_positions_[index];
@@ -81,7 +81,7 @@ Value* Instruction::add_result(Type type) {
 void Instruction::erase_results(const std::vector<bool>& marked) {
   results_ = unmarked(results_, marked);
   for (uint32_t position = 0; position < results_.size(); ++position) results_[position]->position_ = position;
-  for (Instruction* jump : jumps_) {
+  for (Instruction* jump : jumps()) {
     if (jump->op_ == Op::exit) jump->erase_operands(marked);
   }
 }
@@ -91,22 +91,22 @@ void Instruction::erase_parameters(const std::vector<bool>& marked) {
   parameters = unmarked(parameters, marked);
   for (uint32_t position = 0; position < parameters.size(); ++position) parameters[position]->position_ = position;
   erase_operands(marked);
-  for (Instruction* jump : jumps_) {
+  for (Instruction* jump : jumps()) {
     if (jump->op_ == Op::continue_) jump->erase_operands(marked);
   }
 }
 
 void Instruction::set_target(Instruction* construct) {
   if (target_ != nullptr) {
-    Instruction* moved = target_->jumps_.back();
-    target_->jumps_[jump_position_] = moved;
+    Instruction* moved = target_->nest_->jumps.back();
+    target_->nest_->jumps[jump_position_] = moved;
     moved->jump_position_ = jump_position_;
-    target_->jumps_.pop_back();
+    target_->nest_->jumps.pop_back();
   }
   target_ = construct;
   if (construct == nullptr) return;
-  jump_position_ = static_cast<uint32_t>(construct->jumps_.size());
-  construct->jumps_.push_back(this);
+  jump_position_ = static_cast<uint32_t>(construct->nest_->jumps.size());
+  construct->nest_->jumps.push_back(this);
 }
 
 Instruction* Instruction::parent() const { return region_->owner(); }
@@ -158,26 +158,28 @@ bool Region::encloses(const Region& inner) const {
 }
 
 Function& Shader::add_function(std::string name) {
-  Region& body = regions_.emplace_back(*this, nullptr);
-  functions.push_back(&function_storage_.emplace_back(Function{std::move(name), {}, &body}));
+  Region& body = regions_.make(*this, nullptr);
+  functions.push_back(&function_storage_.make(Function{std::move(name), {}, &body}));
   return *functions.back();
 }
 
 Variable& Shader::add_variable(Variable variable) {
-  variables.push_back(&variable_storage_.emplace_back(std::move(variable)));
+  variables.push_back(&variable_storage_.make(std::move(variable)));
   return *variables.back();
 }
 
 Instruction& Shader::make_instruction(Op op) {
-  Instruction& instruction = instructions_.emplace_back(*this, op, instruction_count());
-  if (instruction.has(Property::Construct)) instruction.region_count_ = op == Op::if_ ? 2 : 1;
+  Instruction& instruction = instructions_.make(*this, op, instruction_count());
+  if (!instruction.has(Property::Construct)) return instruction;
+  instruction.nest_ = &nests_.make();
+  instruction.region_count_ = op == Op::if_ ? 2 : 1;
   for (size_t index = 0; index < instruction.region_count_; ++index) {
-    instruction.regions_[index] = &regions_.emplace_back(*this, &instruction);
+    instruction.nest_->regions[index] = &regions_.make(*this, &instruction);
   }
   return instruction;
 }
 
-Value& Shader::make_value(Type type) { return values_.emplace_back(type, value_count()); }
+Value& Shader::make_value(Type type) { return values_.make(type, value_count()); }
 
 bool has_side_effects(const Instruction& instruction) {
   return instruction.has(Property::Writes) || instruction.has(Property::Terminator) ||

@@ -4,13 +4,14 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "base/arena.h"
+#include "base/small_vector.h"
 #include "compiler/ir/attributes.h"
 #include "compiler/ir/op.h"
 #include "compiler/ir/shader_info.h"
@@ -30,6 +31,8 @@ struct Use {
   Instruction* user;
   uint32_t operand;
 };
+
+using Uses = SmallVector<Use, 2>;
 
 /// An SSA value: an instruction's result, or a parameter of a loop or function.
 class Value {
@@ -54,11 +57,8 @@ class Value {
   std::optional<uint64_t> constant() const;
 
   /// In no particular order. Changing a user's operands changes this list.
-  const std::vector<Use>& uses() const { return uses_; }
+  const Uses& uses() const { return uses_; }
   void replace_uses_with(Value* other);
-
-  /// From text IR, for printing. Usually empty.
-  std::string name;
 
  private:
   friend class Instruction;
@@ -69,10 +69,10 @@ class Value {
   uint32_t position_ = 0;
   Instruction* definition_ = nullptr;
   Region* parameter_of_ = nullptr;
-  std::vector<Use> uses_;
+  Uses uses_;
 };
 
-using Values = std::vector<Value*>;
+using Values = SmallVector<Value*, 3>;
 
 struct Variable {
   std::string name;
@@ -92,9 +92,15 @@ struct SourceLocation {
   uint32_t word = 0;
 };
 
+/// What a construct has beyond other instructions.
+struct Nest {
+  std::array<Region*, 2> regions{};
+  std::vector<Instruction*> jumps;
+};
+
 class Instruction {
  public:
-  Instruction(Shader& shader, Op op, uint32_t id) : shader_(shader), op_(op), id_(id) {}
+  Instruction(Shader& shader, Op op, uint32_t id) : op_(op), id_(id), shader_(shader) {}
 
   Op op() const { return op_; }
   /// For another operation with the same shape.
@@ -126,14 +132,18 @@ class Instruction {
   void erase_parameters(const std::vector<bool>& marked);
 
   /// An `if` has two, for true and for false; a block or loop has one.
-  std::span<Region* const> regions() const { return {regions_.data(), region_count_}; }
-  Region& body(size_t index = 0) const { return *regions_[index]; }
+  std::span<Region* const> regions() const {
+    return {region_count_ != 0 ? nest_->regions.data() : nullptr, region_count_};
+  }
+  Region& body(size_t index = 0) const { return *nest_->regions[index]; }
 
   /// The construct that an exit or continue names.
   Instruction* target() const { return target_; }
   void set_target(Instruction* construct);
   /// The exits and continues that name this construct, in no particular order.
-  const std::vector<Instruction*>& jumps() const { return jumps_; }
+  std::span<Instruction* const> jumps() const {
+    return region_count_ != 0 ? std::span(nest_->jumps) : std::span<Instruction*>();
+  }
 
   /// Null while it is in no region.
   Region* region() const { return region_; }
@@ -145,14 +155,14 @@ class Instruction {
   /// Takes it out of its region, and drops the uses of everything in it. Its memory lasts as long as the shader.
   void remove();
 
-  Attributes attributes;
-  SourceLocation location;
   /// Of `const`.
   ConstantBits bits{};
   /// Of `deref_var`.
   Variable* variable = nullptr;
   /// Of `call`.
   Function* callee = nullptr;
+  SourceLocation location;
+  Attributes attributes;
 
  private:
   friend class Region;
@@ -163,20 +173,21 @@ class Instruction {
   void drop_references();
   void erase_operands(const std::vector<bool>& marked);
 
-  Shader& shader_;
+  // What a walk reads of every instruction lies together, here and just above.
+  Instruction* next_ = nullptr;
+  Region* region_ = nullptr;
   Op op_;
   uint8_t region_count_ = 0;
   uint32_t id_;
   Values operands_;
-  std::vector<uint32_t> use_positions_;  // Where each operand lists this use, so that it is dropped in constant time.
   Values results_;
-  std::array<Region*, 2> regions_{};
-  Instruction* target_ = nullptr;
-  uint32_t jump_position_ = 0;
-  std::vector<Instruction*> jumps_;
-  Region* region_ = nullptr;
   Instruction* previous_ = nullptr;
-  Instruction* next_ = nullptr;
+  Instruction* target_ = nullptr;
+  /// Only a construct has one.
+  Nest* nest_ = nullptr;
+  SmallVector<uint32_t, 4> use_positions_;  // Where each operand lists this use, so that it is dropped in constant time.
+  Shader& shader_;
+  uint32_t jump_position_ = 0;
 };
 
 /// A straight run of instructions that ends in a terminator: the body of a function or construct.
@@ -186,7 +197,9 @@ class Region {
   /// it inserts directly after it.
   class Iterator {
    public:
-    explicit Iterator(Instruction* at) : at_(at), next_(at != nullptr ? at->next() : nullptr) {}
+    explicit Iterator(Instruction* at) : at_(at), next_(at != nullptr ? at->next() : nullptr) {
+      if (next_ != nullptr) __builtin_prefetch(&next_->next_);
+    }
     Instruction& operator*() const { return *at_; }
     Iterator& operator++() { return *this = Iterator(next_); }
     bool operator==(const Iterator& other) const { return at_ == other.at_; }
@@ -255,8 +268,8 @@ class Shader {
   Instruction& make_instruction(Op op);
   Value& make_value(Type type);
 
-  uint32_t value_count() const { return static_cast<uint32_t>(values_.size()); }
-  uint32_t instruction_count() const { return static_cast<uint32_t>(instructions_.size()); }
+  uint32_t value_count() const { return values_.count(); }
+  uint32_t instruction_count() const { return instructions_.count(); }
 
   ShaderInfo info;
   std::vector<Function*> functions;
@@ -265,14 +278,18 @@ class Shader {
   /// What `load_constant` reads.
   std::vector<std::byte> constant_data;
   std::vector<std::string> source_files;
+  /// By id, as text IR had them, for printing. Usually empty.
+  std::vector<std::string> value_names;
 
  private:
   std::shared_ptr<TypeTable> types_;
-  std::deque<Value> values_;
-  std::deque<Instruction> instructions_;
-  std::deque<Region> regions_;
-  std::deque<Function> function_storage_;
-  std::deque<Variable> variable_storage_;
+  Arena arena_;
+  ArenaObjects<Value> values_{arena_};
+  ArenaObjects<Instruction> instructions_{arena_};
+  ArenaObjects<Nest> nests_{arena_};
+  ArenaObjects<Region> regions_{arena_};
+  ArenaObjects<Function> function_storage_{arena_};
+  ArenaObjects<Variable> variable_storage_{arena_};
 };
 
 /// Whether removing it, were its results unused, could change what the shader does. False of a construct itself.

@@ -86,9 +86,10 @@ class Parser {
     return *entry;
   }
 
-  static void bind(Named<Value>::value_type& entry, Value* value) {
+  void bind(Named<Value>::value_type& entry, Value* value) {
     entry.second = value;
-    value->name = entry.first;
+    shader_.value_names.resize(shader_.value_count());
+    shader_.value_names[value->id()] = entry.first;
   }
 
   void parse_info(ShaderInfo& info) {

@@ -70,6 +70,7 @@ class Printer {
   Printer(const Instruction* marked, std::string_view note) : marked_(marked), note_(note) {}
 
   std::string print(const Shader& shader) {
+    value_names_ = shader.value_names;
     print_info(shader.info);
     print_data(shader.constant_data);
     for (const Variable* variable : shader.variables) print_variable(*variable);
@@ -130,7 +131,9 @@ class Printer {
     text_ += "}\n";
   }
 
-  std::string spell(const Value* value) { return "%" + values_.name(value, value->name); }
+  std::string spell(const Value* value) {
+    return "%" + values_.name(value, value->id() < value_names_.size() ? value_names_[value->id()] : "");
+  }
 
   std::string spell(const Values& values) {
     return join(values, [&](const Value* value) { return spell(value); });
@@ -175,6 +178,7 @@ class Printer {
   Namer globals_;
   Namer values_;
   Namer labels_;
+  std::span<const std::string> value_names_;
   std::string text_;
   std::vector<std::pair<size_t, uint32_t>> origins_;
 };

@@ -196,7 +196,7 @@ void FragmentShader::store_output(ir::Builder& b, const ir::Instruction& store) 
 
 void FragmentShader::guard(ir::Builder& b, ir::Instruction& write) const {
   const bool has_result = !write.results().empty();
-  const std::vector<ir::Use> uses = has_result ? write.result()->uses() : std::vector<ir::Use>{};
+  const ir::Uses uses = has_result ? write.result()->uses() : ir::Uses{};
   b.move_to(*write.region(), write.next());
   const ir::Values results = b.if_else(
       b.load(*alive_),

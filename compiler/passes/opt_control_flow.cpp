@@ -78,7 +78,7 @@ bool gather_jumps(ir::Region& region, unsigned depth) {
     const bool is_last = (next.op() == kind && next.target() == &owner) ||
                          (next.op() == Op::unreachable && count_jumps(*at, Op::exit) == 0);
     if (!is_last && !sink_rest_into(*at)) break;
-    std::vector<ir::Instruction*> jumps = owner.jumps();
+    std::vector<ir::Instruction*> jumps(owner.jumps().begin(), owner.jumps().end());
     std::erase_if(jumps, [&](ir::Instruction* jump) { return jump->op() != kind || holder_in(region, jump) != at; });
     take_over(*at, jumps);
     for (ir::Region* inner : at->regions()) gather_jumps(*inner, depth + 1);

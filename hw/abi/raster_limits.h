@@ -9,7 +9,7 @@ inline constexpr uint32_t kMaxVertexAttributes = 32;
 inline constexpr uint32_t kMaxVertexBindings = 32;
 inline constexpr uint32_t kMaxViewports = 16;
 inline constexpr uint32_t kMaxColorAttachments = 8;
-inline constexpr uint32_t kMaxDualSourceAttachments = 1;
+inline constexpr uint32_t kMaxDualSourceAttachments = 2;
 inline constexpr uint32_t kMaxViews = 32;
 inline constexpr uint32_t kMaxFramebufferSize = 16384;
 inline constexpr uint32_t kMaxFramebufferLayers = 2048;
@@ -28,7 +28,7 @@ inline constexpr uint32_t kMaxMeshOutputs = 256;
 inline constexpr uint32_t kMaxMeshWorkgroups = 1 << 22;
 
 inline constexpr uint32_t kSubpixelBits = 8;
-/// Sizes and widths start at 1 pixel. By default lines are rectangles: strictLines.
+/// Sizes start at 0, and widths at 1 pixel. By default lines are rectangles: strictLines.
 inline constexpr float kMaxPointSize = 1024;
 inline constexpr float kMaxLineWidth = 256;
 inline constexpr uint32_t kMaxStippleFactor = 256;
