@@ -211,7 +211,8 @@ void set_raster_limits(Properties& properties) {
   limits.viewportBoundsRange[0] = -2.0F * abi::kMaxFramebufferSize;
   limits.viewportBoundsRange[1] = 2.0F * abi::kMaxFramebufferSize;
   limits.subPixelPrecisionBits = limits.viewportSubPixelBits = abi::kSubpixelBits;
-  limits.pointSizeRange[0] = limits.lineWidthRange[0] = 1;
+  limits.lineWidthRange[0] = 1;
+  limits.pointSizeRange[0] = 0;
   limits.pointSizeRange[1] = abi::kMaxPointSize;
   limits.lineWidthRange[1] = abi::kMaxLineWidth;
   limits.pointSizeGranularity = limits.lineWidthGranularity = abi::kPointAndLineGranularity;

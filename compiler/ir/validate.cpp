@@ -17,7 +17,7 @@ Type type_of(Type type) { return type; }
 Type type_of(const Value* value) { return value->type(); }
 
 template <typename Expected>
-void check_arguments(const Values& given, const std::vector<Expected>& expected, std::string_view what) {
+void check_arguments(const Values& given, const Expected& expected, std::string_view what) {
   if (given.size() != expected.size()) fail("has {} {}, not {}", given.size(), what, expected.size());
   for (size_t index = 0; index < given.size(); ++index) {
     if (given[index]->type() == type_of(expected[index])) continue;

@@ -172,8 +172,9 @@ class Promoter {
   ir::Value* value_of(uint32_t slot) {
     if (ir::Value* value = current_.get(slot)) return value;
     const auto found = std::ranges::find(undefs_, slots_[slot].type, &ir::Value::type);
-    return found != undefs_.end() ? *found
-                                  : undefs_.emplace_back(ir::Builder::at_start(*body_).undef(slots_[slot].type));
+    if (found != undefs_.end()) return *found;
+    undefs_.push_back(ir::Builder::at_start(*body_).undef(slots_[slot].type));
+    return undefs_.back();
   }
 
   ir::Values values_of(const SlotList& slots) {

@@ -41,7 +41,7 @@ ir::Variable& add_member_variable(ir::Shader& shader, const ir::Variable& whole,
 void split(ir::Shader& shader, const Candidate& whole, std::vector<Candidate>& candidates) {
   std::map<uint32_t, Candidate> parts;
   for (ir::Instruction* deref : whole.derefs) {
-    for (const ir::Use& use : std::vector(deref->result()->uses())) {
+    for (const ir::Use& use : ir::Uses(deref->result()->uses())) {
       parts[use.user->attributes.get(ir::Attribute::index)].derefs.push_back(use.user);
       use.user->set_op(ir::Op::deref_var);
       use.user->set_operands({});

@@ -207,8 +207,9 @@ void Binner::add_line(const AssembledPrimitive& owner, uint32_t from, uint32_t t
 void Binner::add_point(const AssembledPrimitive& owner, uint32_t vertex, const Face& face) {
   if ((columns_.clip_code[vertex] & setup_.clip_planes & (kViewVolume | abi::kClipGuardBand)) != 0) return;
   const float asked = setup_.writes_point_size ? columns_.point_size[vertex] : 1;
-  const float size = asked > 1 ? std::min(asked, abi::kMaxPointSize) : 1;
+  const float size = asked > 0 ? std::min(asked, abi::kMaxPointSize) : 0;
   const auto half = static_cast<int32_t>(std::lrint(size * (kSubpixels / 2.0f)));
+  if (half == 0) return;
 
   Corner centre = corner_of(screen(vertex), 0);
   const auto [x, y] = centre.position;
