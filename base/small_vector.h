@@ -7,12 +7,14 @@
 #include <initializer_list>
 #include <iterator>
 #include <new>
+#include <stdexcept>
 #include <type_traits>
 
 namespace tachylite {
 
 /// A std::vector of plain values that holds its first `N` itself. The IR has several short lists for each instruction,
-/// and each one on the heap would be an allocation and a cache miss. Unlike std::vector's, a move may move the elements.
+/// and each one on the heap would be an allocation and a cache miss. Unlike std::vector's, a move may move the
+/// elements.
 template <typename T, size_t N>
 class SmallVector {
   static_assert(std::is_trivially_copyable_v<T>);
@@ -56,6 +58,10 @@ class SmallVector {
   const T* end() const { return data_ + size_; }
   T& operator[](size_t index) { return data_[index]; }
   const T& operator[](size_t index) const { return data_[index]; }
+  const T& at(size_t index) const {
+    if (index >= size_) throw std::out_of_range("an index is past the end of its list");
+    return data_[index];
+  }
   T& front() { return data_[0]; }
   const T& front() const { return data_[0]; }
   T& back() { return data_[size_ - 1]; }
@@ -93,7 +99,9 @@ class SmallVector {
     std::rotate(data_ + index, data_ + old_size, end());
     return data_ + index;
   }
-  T* insert(const T* position, std::initializer_list<T> values) { return insert(position, values.begin(), values.end()); }
+  T* insert(const T* position, std::initializer_list<T> values) {
+    return insert(position, values.begin(), values.end());
+  }
   T* insert(const T* position, T value) { return insert(position, &value, &value + 1); }
   T* erase(const T* first, const T* last) {
     T* const gap = data_ + (first - data_);

@@ -185,7 +185,8 @@ class Instruction {
   Instruction* target_ = nullptr;
   /// Only a construct has one.
   Nest* nest_ = nullptr;
-  SmallVector<uint32_t, 4> use_positions_;  // Where each operand lists this use, so that it is dropped in constant time.
+  SmallVector<uint32_t, 4>
+      use_positions_;  // Where each operand lists this use, so that it is dropped in constant time.
   Shader& shader_;
   uint32_t jump_position_ = 0;
 };

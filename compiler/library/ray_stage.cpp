@@ -146,9 +146,9 @@ class RayStage {
       case Builtin::instance_id: return instance(kU32, offsetof(InstanceRecord, index));
       case Builtin::instance_custom_index: return instance(kU32, offsetof(InstanceRecord, custom_index));
       case Builtin::object_to_world:
-        return instance_matrix(b, instance, offsetof(InstanceRecord, object_to_world))[column];
+        return instance_matrix(b, instance, offsetof(InstanceRecord, object_to_world)).at(column);
       case Builtin::world_to_object:
-        return instance_matrix(b, instance, offsetof(InstanceRecord, world_to_object))[column];
+        return instance_matrix(b, instance, offsetof(InstanceRecord, world_to_object)).at(column);
       case Builtin::object_ray_origin:
         return point_in_object_space(b, instance, ray_builtin(b, Builtin::world_ray_origin));
       case Builtin::object_ray_direction:
