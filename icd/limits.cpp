@@ -6,6 +6,7 @@
 #include "base/build_id.h"
 #include "base/hash.h"
 #include "compiler/ir/shader_info.h"
+#include "hw/abi/bvh.h"
 #include "hw/abi/raster_limits.h"
 #include "hw/abi/ray_frame.h"
 #include "hw/abi/resources.h"
@@ -233,9 +234,9 @@ void set_raster_limits(Properties& properties) {
 }
 
 void set_acceleration_structure_limits(Properties& properties) {
-  properties.maxGeometryCount = properties.maxInstanceCount = (1 << 24) - 1;
-  // The least that Vulkan allows. A build of half as many is refused: see runtime/ray/README.md.
-  properties.maxPrimitiveCount = (1 << 29) - 1;
+  properties.maxGeometryCount = abi::kLeafGeometryMask;
+  properties.maxInstanceCount = abi::kMaxBvhInstances;
+  properties.maxPrimitiveCount = abi::kMaxBvhPrimitives;
   properties.maxPerStageDescriptorAccelerationStructures = kMaxDescriptors;
   properties.maxPerStageDescriptorUpdateAfterBindAccelerationStructures = kMaxDescriptors;
   properties.maxDescriptorSetAccelerationStructures = kMaxDescriptors;

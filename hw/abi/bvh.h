@@ -11,11 +11,15 @@
 namespace tachylite::abi {
 
 /// "TLB" and the layout's version.
-inline constexpr uint32_t kBvhMagic = 0x01424c54;
+inline constexpr uint32_t kBvhMagic = 0x02424c54;
 inline constexpr uint32_t kBvhWidth = 8;
 /// Nodes on any path from the root.
 inline constexpr uint32_t kMaxBvhDepth = 36;
-inline constexpr uint32_t kMaxBvhPrimitives = (1U << 28) - 1;
+inline constexpr uint32_t kMaxBvhPrimitives = (1U << 29) - 1;
+inline constexpr uint32_t kMaxBvhInstances = (1U << 24) - 1;
+/// A child has room to name this many places where a leaf may start. A structure with more primitives has them in
+/// pairs: each leaf starts at an even one, and holds at least two. That also leaves it few enough nodes for a slot.
+inline constexpr uint32_t kMaxBvhPlaces = (1U << 28) - 1;
 
 enum class BvhKind : uint32_t { triangles, boxes, instances };
 
@@ -28,14 +32,16 @@ struct alignas(64) BvhHeader {
   uint32_t node_count;
   uint64_t nodes_offset_bytes;
   uint64_t size_bytes;
+  /// A leaf's first primitive is its place, shifted left by this: 1 with pairs, and otherwise 0.
+  uint32_t place_shift;
 };
 
 /// A child is a node's index, which is greater than its parent's, or a leaf: a run of one to eight primitives.
 inline constexpr uint32_t kBvhLeafBit = 1U << 31;
 inline constexpr uint32_t kBvhNone = ~0U;
 
-constexpr uint32_t bvh_leaf(uint32_t first, uint32_t count) { return kBvhLeafBit | first << 3 | (count - 1); }
-constexpr uint32_t bvh_leaf_first(uint32_t leaf) { return (leaf ^ kBvhLeafBit) >> 3; }
+constexpr uint32_t bvh_leaf(uint32_t place, uint32_t count) { return kBvhLeafBit | place << 3 | (count - 1); }
+constexpr uint32_t bvh_leaf_place(uint32_t leaf) { return (leaf ^ kBvhLeafBit) >> 3; }
 constexpr uint32_t bvh_leaf_count(uint32_t leaf) { return (leaf & 7) + 1; }
 
 /// A slot names one child of one node, by the index of the first word of its box among all the nodes' words.

@@ -31,8 +31,10 @@ class Builder {
         space_(space),
         parallel_for_(parallel_for),
         header_(*pointer_to<abi::BvhHeader>(build.destination.address)) {
-    if (primitive_count(build) > abi::kMaxBvhPrimitives || build.geometries.size() > abi::kLeafGeometryMask + 1) {
-      fail("an acceleration structure may have at most {} primitives", abi::kMaxBvhPrimitives);
+    const uint32_t most = build.kind == BvhKind::instances ? abi::kMaxBvhInstances : abi::kMaxBvhPrimitives;
+    if (primitive_count(build) > most || build.geometries.size() > abi::kLeafGeometryMask + 1) {
+      fail("an acceleration structure may have at most {} primitives, in {} geometries", most,
+           abi::kLeafGeometryMask + 1);
     }
     inputs_.reserve(build.geometries.size());
     for (const Geometry& geometry : build.geometries) {
@@ -77,10 +79,13 @@ class Builder {
     if (count_ != 0) space_.check(build_.scratch, sizes.scratch_bytes, "scratch memory");
     write_instances();
     auto* const references = pointer_to<Reference>(align_up(build_.scratch, kScratchAlignment));
-    const SplitterInput input = {references, references + count_, gather(references), leaf_size(build_.kind)};
+    const Group all = gather(references);
+    const bool in_pairs = build_.kind != BvhKind::instances && all.count > build_.max_unpaired;
+    const SplitterInput input = {references, references + count_, all, leaf_size(build_.kind), in_pairs};
 
     std::memset(&header_, 0, sizeof header_);
     header_.kind = build_.kind;
+    header_.place_shift = in_pairs ? 1 : 0;
     header_.primitive_count = build_.kind == BvhKind::instances ? count_ : input.all.count;
     header_.nodes_offset_bytes = nodes_offset_bytes(build_.kind, header_.primitive_count);
     auto* const bytes = reinterpret_cast<std::byte*>(&header_);

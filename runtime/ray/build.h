@@ -39,6 +39,8 @@ struct Build {
   uint64_t source = 0;
   MemoryRange destination;
   uint64_t scratch = 0;
+  /// With more active triangles or boxes than this, they are kept in pairs. It is at least 1.
+  uint32_t max_unpaired = abi::kMaxBvhPlaces;
 };
 
 struct BuildSizes {

@@ -67,7 +67,7 @@ class Fitter {
       if (child < abi::kBvhLeafBit) {
         box = fit_node(checked(child, index, depth), depth + 1);
       } else if (child != abi::kBvhNone) {
-        box = fit_leaf(abi::bvh_leaf_first(child), abi::bvh_leaf_count(child));
+        box = fit_leaf(abi::bvh_leaf_place(child) << tree_.header.place_shift, abi::bvh_leaf_count(child));
       }
       store_box(box, reinterpret_cast<float*>(&node.bounds) + slot, kBvhWidth);
       all.add(box);

@@ -68,7 +68,7 @@ void sort_by_digit(const Key* from, Key* to, uint32_t count, uint32_t shift, con
 class MortonSplitter final : public Splitter {
  public:
   MortonSplitter(const SplitterInput& input, const ParallelFor& parallel_for)
-      : references_(input.references), keys_(reinterpret_cast<Key*>(input.spare)) {
+      : references_(input.references), keys_(reinterpret_cast<Key*>(input.spare)), in_pairs_(input.in_pairs) {
     const uint32_t count = input.all.count;
     const Curve curve(input.all.centres);
     Key* other = keys_ + count;
@@ -96,7 +96,7 @@ class MortonSplitter final : public Splitter {
     for (uint32_t left = group.count; left > 1; left -= left / 2) {
       below += left / 2 & (static_cast<uint32_t>(keys[below + left / 2] >> (kCodeShift + bit) & 1) - 1);
     }
-    ++below;
+    below = in_pairs_ ? between_pairs(below + 1, group.count) : below + 1;
     const auto half = [](uint32_t first, uint32_t count) {
       return Group{first, count, static_cast<float>(count), 0, {}};
     };
@@ -125,6 +125,7 @@ class MortonSplitter final : public Splitter {
 
   const Reference* references_;
   Key* keys_;
+  bool in_pairs_;
 };
 
 }  // namespace

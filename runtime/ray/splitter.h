@@ -1,6 +1,7 @@
 // How a builder divides primitives. tree.cpp makes the nodes of what it decides.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
 
@@ -60,7 +61,12 @@ struct SplitterInput {
   Reference* spare;
   Group all;
   uint32_t leaf_size;
+  /// Splits must be `between_pairs`.
+  bool in_pairs;
 };
+
+/// The size of a first half, near to `below`, that is even and leaves at least two in the second.
+inline uint32_t between_pairs(uint32_t below, uint32_t count) { return std::min(below + 1, count - 2) / 2 * 2; }
 
 std::unique_ptr<Splitter> make_surface_area_splitter(const SplitterInput& input);
 std::unique_ptr<Splitter> make_morton_splitter(const SplitterInput& input, const ParallelFor& parallel_for);

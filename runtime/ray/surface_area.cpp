@@ -146,7 +146,7 @@ Box centres_of(const Reference* begin, const Reference* end) {
 class SurfaceAreaSplitter final : public Splitter {
  public:
   explicit SurfaceAreaSplitter(const SplitterInput& input)
-      : sides_{input.references, input.spare}, leaf_size_(input.leaf_size) {}
+      : sides_{input.references, input.spare}, leaf_size_(input.leaf_size), in_pairs_(input.in_pairs) {}
 
   bool split(const Group& group, const ParallelFor* parallel_for, Split& out) override {
     if (group.count > kExactCentresCount && split_within(group, group.centres, parallel_for, out)) return true;
@@ -209,11 +209,31 @@ class SurfaceAreaSplitter final : public Splitter {
     };
     out = {{half(group.first, count_below, below), half(group.first + count_below, group.count - count_below, above)},
            plane.axis};
+    if (in_pairs_) keep_pairs(out);
     return true;
+  }
+
+  /// Moves the primitives that are nearest to the plane across it.
+  void keep_pairs(Split& split) const {
+    auto& [below, above] = split.halves;
+    const uint32_t wanted = between_pairs(below.count, below.count + above.count);
+    Reference* const references = sides_[below.side];
+    const auto height = [&](const Reference& reference) { return reference.centre2()[split.axis]; };
+    for (; below.count < wanted; ++below.count, ++above.first, --above.count) {
+      const std::span others(references + above.first, above.count);
+      std::swap(others.front(), *std::ranges::min_element(others, {}, height));
+      below.centres.add(others.front().centre2());
+    }
+    for (; below.count > wanted; --below.count, --above.first, ++above.count) {
+      const std::span others(references + below.first, below.count);
+      std::swap(others.back(), *std::ranges::max_element(others, {}, height));
+      above.centres.add(others.back().centre2());
+    }
   }
 
   std::array<Reference*, 2> sides_;
   uint32_t leaf_size_;
+  bool in_pairs_;
 };
 
 }  // namespace

@@ -123,7 +123,8 @@ class Grower {
 
   Split halve(const Group& group) const {
     Split split = {{group, group}, 0};
-    const uint32_t count = align_up(group.count / 2, leaf_size_);
+    uint32_t count = align_up(group.count / 2, leaf_size_);
+    if (tree_.header.place_shift != 0) count = between_pairs(count, group.count);
     split.halves[0].count = count;
     split.halves[1].first += count;
     split.halves[1].count -= count;
@@ -138,7 +139,7 @@ class Grower {
       return abi::bvh_leaf(ids[0] ^ abi::kLeafIdTag, 1);
     }
     splitter_.write_ids(group, tree_.primitives + size_t{group.first} * (bvh_primitive_bytes(tree_.header.kind) / 4));
-    return abi::bvh_leaf(group.first, group.count);
+    return abi::bvh_leaf(group.first >> tree_.header.place_shift, group.count);
   }
 
   const Tree& tree_;
@@ -165,7 +166,8 @@ void place(std::span<const Branch> branches, uint32_t first, uint32_t parent, ab
 }  // namespace
 
 // A node that is not full has only leaves, and more primitives than a leaf holds. Every other node has eight children.
-// With B of the first kind and L more leaves, there are (8 B + L - 1) / 7 nodes.
+// With B of the first kind and L more leaves, there are (8 B + L - 1) / 7 nodes. Pairs make that about
+// 4 for 35 primitives.
 uint64_t max_node_count(abi::BvhKind kind, uint64_t primitive_count) {
   return 1 + (kind == abi::BvhKind::instances ? 4 * primitive_count : primitive_count) / 7;
 }

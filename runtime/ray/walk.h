@@ -21,7 +21,9 @@ struct Bvh {
   const float* nodes;
   const float* primitives;
   uint32_t node_count;
-  uint32_t primitive_count;
+  /// Where leaves may start, and the words of primitives from one such place to the next.
+  uint32_t place_count;
+  uint32_t place_words;
   abi::BvhKind kind;
 
   uint64_t address() const { return address_of(primitives) - sizeof(abi::BvhHeader); }
@@ -32,14 +34,12 @@ struct Bvh {
     std::memcpy(&child, nodes + slot + offsetof(abi::BvhNode, children) / 4, sizeof child);
     return child;
   }
-  const float* triangles(uint32_t leaf) const {
-    return primitives + size_t{abi::bvh_leaf_first(leaf)} * abi::kTriangleLeafRows;
-  }
+  const float* rows(uint32_t leaf) const { return primitives + size_t{abi::bvh_leaf_place(leaf)} * place_words; }
   /// Whether a child is a leaf that starts within the primitives. Its end may lie among the nodes, which is harmless.
-  bool has_leaf(uint32_t child) const { return abi::bvh_leaf_first(child) < primitive_count; }
+  bool has_leaf(uint32_t child) const { return abi::bvh_leaf_place(child) < place_count; }
   const abi::InstanceRecord& instance(uint32_t leaf) const {
     if (!has_leaf(leaf)) fail_damaged(address());
-    return reinterpret_cast<const abi::InstanceRecord*>(primitives)[abi::bvh_leaf_first(leaf)];
+    return *reinterpret_cast<const abi::InstanceRecord*>(rows(leaf));
   }
 };
 
@@ -48,7 +48,7 @@ struct Bvh {
 inline Bvh open_structure(uint64_t address, bool top_level, const MemoryRange& memory) {
   const abi::BvhHeader& header = header_at(address, memory);
   const Bvh bvh = {pointer_to<const float>(address + header.nodes_offset_bytes),
-                   pointer_to<const float>(address + sizeof header), header.node_count, header.primitive_count,
+                   pointer_to<const float>(address + sizeof header), header.node_count, header.primitive_count >> header.place_shift, bvh_primitive_bytes(header.kind) / 4 << header.place_shift,
                    header.kind};
   if ((header.kind == abi::BvhKind::instances) != top_level && header.primitive_count != 0) {
     fail_wrong_level(address, top_level);

@@ -216,7 +216,7 @@ class Packet {
         if constexpr (kTopLevel) {
           visit_instance(bvh.instance(child), rays, entering, top);
         } else {
-          visit_triangles(bvh.triangles(child), abi::bvh_leaf_count(child), rays, entering);
+          visit_triangles(bvh.rows(child), abi::bvh_leaf_count(child), rays, entering);
         }
         if ((lanes & going_) == 0) return;
         if (hit_count_ == hits_before) continue;

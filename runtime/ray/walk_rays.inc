@@ -173,10 +173,9 @@ class RayWalker {
       const uint32_t slot = *--top_[ray];
       const float* const first_node = nodes_[ray];
       const uint32_t child = Bvh::child_in(first_node, slot);
-      const size_t first_triangle = abi::bvh_leaf_first(child);
+      const size_t place = abi::bvh_leaf_place(child);
       const uint64_t node = address_of(first_node) + uint64_t{child} * sizeof(abi::BvhNode);
-      const uint64_t leaf =
-          address_of(triangles_[ray]) + first_triangle * abi::bvh_primitive_bytes(abi::BvhKind::triangles);
+      const uint64_t leaf = address_of(triangles_[ray] + place * place_words_[ray]);
       const uint64_t is_node = child < node_count_[ray] ? 1 : 0;
       const uint64_t address = leaf ^ ((leaf ^ node) & -is_node);
 #pragma GCC unroll 8
@@ -186,7 +185,7 @@ class RayWalker {
       next_[ray] = pointer_to<const float>(address);
       at_nodes_.rays[nodes] = at_triangles_.rays[triangles] = elsewhere_.rays[others - nodes - triangles] = ray;
       nodes += is_node;
-      triangles += first_triangle < triangle_count_[ray] ? 1 : 0;
+      triangles += place < triangle_places_[ray] ? 1 : 0;
     }
     at_nodes_.count = nodes;
     at_triangles_.count = triangles;
@@ -286,7 +285,7 @@ class RayWalker {
   bool visit_boxes(size_t ray, uint32_t done) {
     const RayPlace& place = places_[ray];
     const size_t count = abi::bvh_leaf_count(child_[ray]);
-    const float* const rows = place.bvh.primitives + size_t{abi::bvh_leaf_first(child_[ray])} * abi::kBoxLeafRows;
+    const float* const rows = place.bvh.rows(child_[ray]);
     const BoxHits hits = test_boxes(ray, rows + abi::kLeafCoordinates * count, count);
     for (uint32_t left = sign_bits(hits.hit) & low_bits(count) & ~low_bits(done); left != 0; left &= left - 1) {
       const uint32_t index = std::countr_zero(left);
@@ -321,7 +320,8 @@ class RayWalker {
     nodes_[ray] = bvh.nodes;
     node_count_[ray] = bvh.node_count;
     triangles_[ray] = bvh.primitives;
-    triangle_count_[ray] = bvh.kind == abi::BvhKind::triangles ? bvh.primitive_count : 0;
+    triangle_places_[ray] = bvh.kind == abi::BvhKind::triangles ? bvh.place_count : 0;
+    place_words_[ray] = bvh.place_words;
   }
 
   /// Leaves the ray at the root, in no list.
@@ -331,7 +331,7 @@ class RayWalker {
     child_[ray] = 0;
     next_[ray] = bvh.nodes;
     // A ray visits nothing twice, unless the tree has been overwritten with a loop.
-    round_limit_ += uint64_t{bvh.node_count} + bvh.primitive_count;
+    round_limit_ += uint64_t{bvh.node_count} + bvh.place_count;
   }
 
   void start(size_t ray, const LaneWords words) {
@@ -371,8 +371,8 @@ class RayWalker {
   [[gnu::noinline]] bool finish_leaf(size_t ray) {
     const uint32_t done = places_[ray].words[kCursorDone];
     if (done >= abi::bvh_leaf_count(child_[ray])) return true;
-    if (triangle_count_[ray] == 0) return visit_boxes(ray, done);
-    next_[ray] = places_[ray].bvh.triangles(child_[ray]);
+    if (triangle_places_[ray] == 0) return visit_boxes(ray, done);
+    next_[ray] = places_[ray].bvh.rows(child_[ray]);
     test_triangles(ray, tests_[0]);
     suspects_[ray] &= ~low_bits(done);
     return suspects_[ray] == 0 || judge_triangles(ray, tests_[0]);
@@ -502,11 +502,12 @@ class RayWalker {
   std::array<Column<uint32_t>, 3> axes_;
   std::array<Column<float>, 3> shear_origin_;
   std::array<Column<float>, 3> slopes_;
-  /// From the level's Bvh. The count of triangles is 0 for other primitives.
+  /// From the level's Bvh. Other primitives have no places of triangles.
   Column<const float*> nodes_;
   Column<const float*> triangles_;
   Column<uint32_t> node_count_;
-  Column<uint32_t> triangle_count_;
+  Column<uint32_t> triangle_places_;
+  Column<uint32_t> place_words_;
   /// The stack's top still holds the slot that the ray is at. This is its child, and that node's or leaf's address.
   Column<uint32_t*> top_;
   Column<const uint32_t*> limit_;

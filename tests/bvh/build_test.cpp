@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "base/error.h"
@@ -115,6 +116,43 @@ TEST_P(Builders, UpdateToWhatABuildWouldHit) {
   EXPECT_TRUE(trace(top, all) == trace(scene_of(moved), all));
   EXPECT_THAT([&] { build(BvhKind::triangles, {triangles(soup(8999, 1))}, false, before); },
               ThrowsMessage<Error>(HasSubstr("lacks primitive 8999")));
+}
+
+TEST_P(Builders, GiveTheSameHitsWithPrimitivesInPairs) {
+  const std::vector<Ray> all = rays(256);
+  const auto sorted_answers = [&](uint64_t bottom) {
+    std::vector<Answer> answers = trace(build_top({instance_of(bottom)}), all);
+    for (Answer& answer : answers) std::ranges::sort(answer.candidates, {}, &Hit::primitive);
+    return answers;
+  };
+  for (const size_t count : {2, 9, 10, 11, 20'001}) {
+    const std::vector<Corners> list = soup(count, count < 100 ? 1 : 0.05F);
+    std::vector<VkAabbPositionsKHR> cubes;
+    for (const Corners& corners : list) {
+      // Some are identical, so that groups are also halved.
+      const Point at = cubes.size() < 41 ? list[0][0] : corners[0];
+      cubes.push_back({at[0], at[1], at[2], at[0] + 0.05F, at[1] + 0.05F, at[2] + 0.05F});
+    }
+    for (const auto& [kind, geometry] : {std::pair(BvhKind::triangles, triangles(list)),
+                                         {BvhKind::triangles, triangles(list, false)},
+                                         {BvhKind::boxes, boxes(cubes)}}) {
+      max_unpaired_ = abi::kMaxBvhPlaces;
+      const std::vector<Answer> expected = sorted_answers(build(kind, {geometry}, GetParam()));
+      max_unpaired_ = 1;
+      const uint64_t paired = build(kind, {geometry}, GetParam());
+      const abi::BvhHeader& header = header_at(paired, space_.device_memory);
+      EXPECT_EQ(header.place_shift, 1U);
+      EXPECT_LE(header.node_count, 1 + count * 4 / 35);
+      EXPECT_TRUE(sorted_answers(paired) == expected) << count;
+      EXPECT_TRUE(sorted_answers(build(kind, {geometry}, GetParam(), paired)) == expected) << count;
+    }
+  }
+}
+
+TEST_F(World, HasNumbersForEveryLeafAndSlotOfTheLargestStructure) {
+  EXPECT_LE(abi::kMaxBvhPrimitives / 2, abi::kMaxBvhPlaces);
+  EXPECT_EQ(abi::bvh_leaf_place(abi::kBvhNone), abi::kMaxBvhPlaces);
+  EXPECT_LT((1 + uint64_t{abi::kMaxBvhPrimitives} * 4 / 35) * abi::kBvhNodeWords, abi::kBvhNone);
 }
 
 TEST_F(World, ReadsEachRequiredVertexFormatWithIndicesOffsetsAndATransform) {

@@ -88,6 +88,7 @@ class World : public testing::Test {
   std::unique_ptr<std::byte[]> memory_ = std::make_unique_for_overwrite<std::byte[]>(kMemoryBytes + 4096);
   AddressSpace space_ = {{align_up(address_of(memory_.get()), 256), kMemoryBytes}};
   uint64_t used_bytes_ = 0;
+  uint32_t max_unpaired_ = abi::kMaxBvhPlaces;
   std::unique_ptr<ThreadPool> threads_ = std::make_unique<ThreadPool>(2);
   std::mt19937 random_{1};
 };
