@@ -44,13 +44,17 @@ enum class Kind : uint8_t {
   invalid_ray,           // origin, direction, least and greatest t
 
   // The inspector decides.
-  uniform_index,    // index
-  physical_access,  // address, digest of the value stored
-  buffer_access,    // address, digest
-  shared_access,    // offset, digest
+  uniform_index,  // index
   workgroup_start,
+  /// These two surround a barrier that some invocations might miss.
   barrier_arrival,
-  barrier_departure,  // Answers with a bit for each of Entry::shared_variables that has been wholly written.
+  barrier_departure,
+
+  // Events in a workgroup's history. Each has an address, a stamp, and how many workgroup barriers lie behind it.
+  physical_access,
+  buffer_access,
+  /// Without a tag, it answers with a bit for each of Entry::shared_variables that has been wholly written.
+  shared_access,
   subgroup_barrier,
   /// An atomic in a shader that also has fences, and so may be handing data over.
   synchronization,
@@ -64,6 +68,13 @@ enum class Kind : uint8_t {
   /// It is never run; a `not_finite` names it.
   origin,
 };
+
+/// Where an event has its last two values.
+inline constexpr uint32_t kStampValue = 2;
+inline constexpr uint32_t kBarriersValue = 3;
+/// A stamp is two fields of this width: the invocation's index in its workgroup and, above it, a digest of the value
+/// that is written, or for a read the index again.
+inline constexpr uint32_t kStampFieldBits = 10;
 
 enum class Access : uint8_t { load, store, atomic_load, atomic_store, atomic_update };
 

@@ -4,10 +4,10 @@
 #include <bit>
 #include <map>
 #include <set>
-#include <tuple>
-
 #include <utility>
+
 #include "base/error.h"
+#include "compiler/analysis/divergence.h"
 #include "compiler/ir/memory_access.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/address.h"
@@ -26,6 +26,10 @@ using Action = ir::MemoryAccess::Action;
 
 constexpr size_t kMaxSharedVariables = 32;
 constexpr size_t kMaxWrittenBuffers = 8;
+/// A prime, so that every bit of a value counts.
+constexpr uint32_t kDigestModulus = 1021;
+/// No other digest is this, so an atomic is never taken for a harmless repeat of a plain write.
+constexpr uint32_t kAtomicDigest = 1023;
 
 /// The kinds of access that are made to some memory.
 class Uses {
@@ -86,13 +90,25 @@ class Phases {
 /// Equal values have equal digests, and small integers that differ have different ones.
 Value* digest_of(ir::Builder& b, Value* value) {
   Value* digest = b.u32(0);
-  if (value == nullptr) return digest;
   for (Value* scalar : b.components(b.bitcast(value, value->type().as_uint()))) {
     if (scalar->type().bits == 64) scalar = b.ixor(scalar, b.ushr(scalar, 32));
     Value* word = b.u2u(scalar, kU32);
     digest = b.iadd(b.imul(digest, 31), word);
   }
-  return digest;
+  return b.urem(digest, kDigestModulus);
+}
+
+/// Whether all of a workgroup's invocations are sure to reach the instruction together, if any does.
+bool is_reached_by_all(const ir::Instruction& instruction, const analysis::Divergence& divergence) {
+  const ir::Instruction* outermost = &instruction;
+  for (; outermost->parent() != nullptr; outermost = outermost->parent()) {
+    if (divergence.parks_lanes(*outermost->parent())) return false;
+  }
+  for (const ir::Instruction& earlier : *outermost->region()) {
+    if (earlier.has(ir::Property::Construct) && divergence.loses_lanes(earlier)) return false;
+    if (&earlier == outermost) break;
+  }
+  return true;
 }
 
 class MemoryChecker {
@@ -104,9 +120,12 @@ class MemoryChecker {
     list_shared_variables();
     const bool has_history = has_workgroups(p_.shader.info.stage);
     if (has_history) {
+      find_doubtful_barriers();
       ir::Builder b = p_.at_start();
       written_variables_ = &b.local(kU32, "written");
+      barrier_count_ = &b.local(kU32, "barriers");
       b.store(*written_variables_, b.u32(0));
+      b.store(*barrier_count_, b.u32(0));
     }
     for (const Found& found : accesses_) check(found);
     if (!has_history) return;
@@ -118,7 +137,7 @@ class MemoryChecker {
       }
     }
     ir::Builder b = p_.at_start();
-    if (needs_start_) p_.probe(b, {.kind = Kind::workgroup_start});
+    if (needs_start_) p_.probe_if(b, b.ieq(p_.identity(b).back(), 0), {.kind = Kind::workgroup_start});
   }
 
  private:
@@ -172,6 +191,15 @@ class MemoryChecker {
     });
   }
 
+  void find_doubtful_barriers() {
+    // Subgroups that run as one may disagree just as those of a workgroup may, except over an atomic load.
+    const analysis::Divergence divergence(p_.shader, {.divergence = {.subgroups_run_alone = false}});
+    const bool polls = std::ranges::count(accesses_, Access::atomic_load, &Found::access) != 0;
+    for (const ir::Instruction* barrier : barriers_) {
+      if (polls || !is_reached_by_all(*barrier, divergence)) doubtful_barriers_.insert(barrier);
+    }
+  }
+
   void list_shared_variables() {
     std::set<int64_t> starts;
     for (const Found& found : accesses_) {
@@ -207,7 +235,7 @@ class MemoryChecker {
 
   void probe_history(ir::Builder& b, Site site) {
     needs_start_ = true;
-    p_.probe(b, std::move(site));
+    p_.probe(b, std::move(site), {b.u64(0), b.u32(0), b.load(*barrier_count_)});
   }
 
   void check(const Found& found) {
@@ -218,13 +246,22 @@ class MemoryChecker {
     if (found.operands.space != Space::physical) return;
     const bool may_race = finds_buffer_races() && all_buffer_uses_.may_race();
     if (may_race) refine(p_.entry.buffer_granule_log2, found);
-    p_.probe(b, site_for(found, Kind::physical_access, may_race), address_and_digest(b, found));
+    p_.probe(b, site_for(found, Kind::physical_access, may_race), event_values(b, found));
   }
 
   bool finds_buffer_races() const { return p_.shader.info.stage == ir::Stage::compute; }
 
-  static ir::Values address_and_digest(ir::Builder& b, const Found& found) {
-    return {b.iadd(found.operands.base, b.u2u(found.operands.offset, ir::kU64)), digest_of(b, found.operands.value)};
+  ir::Values event_values(ir::Builder& b, const Found& found) const {
+    ir::Values values = {found.operands.offset, b.u32(0)};
+    if (found.operands.space != Space::shared) values = {b.iadd(found.operands.base, b.u2u(values[0], ir::kU64))};
+    if (barrier_count_ == nullptr) return values;
+    Value* index = p_.identity(b).back();
+    Value* above = !writes(found.access)     ? index
+                   : is_atomic(found.access) ? b.u32(kAtomicDigest)
+                                             : digest_of(b, found.operands.value);
+    values.push_back(b.ior(index, b.ishl(above, kStampFieldBits)));
+    values.push_back(b.load(*barrier_count_));
+    return values;
   }
 
   void check_buffer(ir::Builder& b, const Found& found) {
@@ -249,7 +286,7 @@ class MemoryChecker {
     if (may_race->constant() == 0) return;
     refine(p_.entry.buffer_granule_log2, found);
     b.if_then(may_race, [&] {
-      const ir::Values values = address_and_digest(b, found);
+      const ir::Values values = event_values(b, found);
       p_.probe_if(b, b.inot(outside), site_for(found, Kind::buffer_access, true), values);
     });
   }
@@ -265,12 +302,13 @@ class MemoryChecker {
     // What cannot race is probed only for as long as part of its variable is unwritten.
     const std::vector<Entry::Range>& variables = p_.entry.shared_variables;
     const auto variable = std::ranges::find(variables, key, &Entry::Range::begin);
-    Value* wanted = b.boolean(true);
-    if (!is_watched && variable != variables.end()) {
-      wanted = b.ieq(b.iand(b.load(*written_variables_), 1U << (variable - variables.begin())), 0);
+    if (is_watched || variable == variables.end()) {
+      return p_.probe(b, site_for(found, Kind::shared_access, is_watched), event_values(b, found));
     }
-    const ir::Values values = {found.operands.offset, digest_of(b, found.operands.value)};
-    p_.probe_if(b, wanted, site_for(found, Kind::shared_access, is_watched), values);
+    b.if_then(b.ieq(b.iand(b.load(*written_variables_), 1U << (variable - variables.begin())), 0), [&] {
+      const ir::Values values = event_values(b, found);
+      b.store(*written_variables_, p_.probe_for_answer(b, site_for(found, Kind::shared_access, false), values));
+    });
   }
 
   void check_barrier(ir::Instruction& barrier) {
@@ -280,11 +318,12 @@ class MemoryChecker {
       return probe_history(b, {.kind = Kind::subgroup_barrier});
     }
     if (barrier.op() != Op::barrier) return;
-    probe_history(b, {.kind = Kind::barrier_arrival});
+    b.store(*barrier_count_, b.iadd(b.load(*barrier_count_), 1));
+    if (!doubtful_barriers_.contains(&barrier)) return;
+    needs_start_ = true;
+    p_.probe(b, {.kind = Kind::barrier_arrival});
     b.move_to(*barrier.region(), barrier.next());
-    // All lanes get the same answer, and saying so makes the tests of it real branches.
-    Value* answer = p_.probe_for_answer(b, {.kind = Kind::barrier_departure});
-    b.store(*written_variables_, b.value(Op::read_first, kU32, {answer}));
+    p_.probe(b, {.kind = Kind::barrier_departure});
   }
 
   Prober& p_;
@@ -300,8 +339,10 @@ class MemoryChecker {
   std::map<const ir::Variable*, Uses> buffer_uses_;
   Uses all_buffer_uses_;
   std::map<std::pair<uint32_t, Access>, uint16_t> tags_;
-  /// The last barrier's answer.
+  std::set<const ir::Instruction*> doubtful_barriers_;
+  /// These two are null in a stage without workgroups. The first is the last answer to a `shared_access`.
   ir::Variable* written_variables_ = nullptr;
+  ir::Variable* barrier_count_ = nullptr;
 };
 
 }  // namespace

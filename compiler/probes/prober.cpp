@@ -115,8 +115,8 @@ void Prober::probe_if(ir::Builder& b, ir::Value* condition, Site site, const ir:
   b.if_then(condition, body);
 }
 
-ir::Value* Prober::probe_for_answer(ir::Builder& b, Site site) {
-  return build(b, std::move(site), {}).add_result(kU32);
+ir::Value* Prober::probe_for_answer(ir::Builder& b, Site site, const ir::Values& values) {
+  return build(b, std::move(site), as_words(b, values)).add_result(kU32);
 }
 
 ir::Value* shown(ir::Builder& b, Site& site, ir::Value* value, bool is_signed) {

@@ -48,7 +48,7 @@ class Prober {
   /// The same, for the lanes in which the condition holds.
   void probe_if(ir::Builder& b, ir::Value* condition, Site site, const ir::Values& values = {});
   /// For a stage without helpers.
-  ir::Value* probe_for_answer(ir::Builder& b, Site site);
+  ir::Value* probe_for_answer(ir::Builder& b, Site site, const ir::Values& values);
 
   ir::Values identity(ir::Builder& b) const;
   ir::Builder at_start() const { return ir::Builder::at_start(*shader.entry().body); }

@@ -56,18 +56,17 @@ void Checker::check(const ProbeCall& call, const Work* work) {
   if (kind == Kind::workgroup_start) return start_workgroup(call);
   const bool has_history = shader_ == call.site.shader;
   switch (kind) {
-    case Kind::shared_access: return has_history ? access_shared(call) : void();
-    case Kind::buffer_access: return has_history ? access_buffer(call, call.lane_mask) : void();
+    case Kind::shared_access:
+    case Kind::buffer_access:
+    case Kind::subgroup_barrier:
+    case Kind::synchronization: return has_history ? record(call, call.lane_mask) : void();
     case Kind::barrier_arrival: return has_history ? arrive(call) : void();
     case Kind::barrier_departure: return has_history ? depart(call) : void();
-    case Kind::subgroup_barrier:
-      return has_history ? order_.pass_subgroup_barrier(call.index(call.first_lane())) : void();
-    case Kind::synchronization: return has_history ? order_.synchronize() : void();
     case Kind::uniform_index: return check_uniformity(call);
     case Kind::physical_access: {
       uint64_t valid = 0;
       call.for_each_lane([&](uint32_t lane) { valid |= uint64_t{check_address(call, lane)} << lane; });
-      return has_history && call.site.tag != 0 ? access_buffer(call, valid) : void();
+      return has_history && call.site.tag != 0 ? record(call, valid) : void();
     }
     case Kind::buffer_bounds:
     case Kind::image_bounds:

@@ -49,10 +49,13 @@ class Checker {
   void end_workgroup();
   void arrive(const ProbeCall& call);
   void depart(const ProbeCall& call);
+  void record(const ProbeCall& call, uint64_t lane_mask);
   uint32_t written_variables();
   void access_shared(const ProbeCall& call);
+  void access_shared_fully(const ProbeCall& call, uint32_t lane);
   void suspect_unwritten(const ProbeCall& call, uint32_t lane);
   void access_buffer(const ProbeCall& call, uint64_t lane_mask);
+  void access_buffer_fully(const ProbeCall& call, uint32_t lane);
   Cell* page_of(uint64_t number);
   void report_race(const ProbeCall& call, uint32_t lane, Record rival);
 
@@ -75,7 +78,9 @@ class Checker {
   /// For each shared variable, its first cell that was unwritten when last looked at.
   std::vector<uint32_t> first_unwritten_;
   uint32_t written_variables_ = 0;
-  /// For each invocation, the barriers that it has left; and the most that any has.
+  /// As the last event counted them.
+  uint32_t barrier_count_ = 0;
+  /// For each invocation, the probed barriers that it has left; and the most that any has.
   std::vector<uint32_t> barriers_left_;
   uint32_t most_barriers_left_ = 0;
   /// For each invocation, the barrier that it waits at.

@@ -1,8 +1,8 @@
 // The faults that show only against what a workgroup or a dispatch did before: races, unwritten memory and barriers.
 #include <algorithm>
-
 #include <bit>
 #include <utility>
+
 #include "base/bits.h"
 #include "base/error.h"
 #include "runtime/inspect/checker.h"
@@ -11,21 +11,33 @@ namespace tachylite::runtime::inspect {
 namespace {
 
 using probes::Access;
+using probes::Kind;
 
-/// A prime, so that every bit of a value counts.
-constexpr uint32_t kDigestModulus = 1021;
-/// No digest is this, so an atomic is never taken for a harmless repeat of a plain write.
-constexpr uint32_t kAtomicDigest = 1023;
+bool needs_value(Access access) { return access != Access::store && access != Access::atomic_store; }
 
-uint32_t digest_for(Access access, uint32_t value) {
-  return probes::is_atomic(access) ? kAtomicDigest : value % kDigestModulus;
+/// Gives the lanes for which `settle` gives false.
+template <typename Settle>
+uint64_t unsettled(uint64_t lanes, Settle settle) {
+  uint64_t left = 0;
+  for (; lanes != 0; lanes &= lanes - 1) {
+    if (!settle(std::countr_zero(lanes))) [[unlikely]]
+      left |= lanes & -lanes;
+  }
+  return left;
+}
+
+/// Repeating an access does no harm, so a vector may be given up half way.
+[[gnu::always_inline]] inline bool settle(const Shortcut& shortcut, Cell* cells, size_t count, Record now,
+                                          bool writes) {
+  for (size_t cell = 1; cell < count; ++cell) {
+    if (!shortcut.access(cells[cell], now, writes)) return false;
+  }
+  return shortcut.access(cells[0], now, writes);
 }
 
 }  // namespace
 
 void Checker::start_workgroup(const ProbeCall& call) {
-  // Subgroups start in order.
-  if (call.index(call.first_lane()) != 0) return;
   end_workgroup();
   shader_ = call.site.shader;
   order_.start(*shader_, call.lanes);
@@ -37,7 +49,7 @@ void Checker::start_workgroup(const ProbeCall& call) {
   const auto [width, height, depth] = shader_->workgroup_size;
   barriers_left_.assign(size_t{width} * height * depth, 0);
   waiting_at_.assign(barriers_left_.size(), 0);
-  written_variables_ = most_barriers_left_ = 0;
+  written_variables_ = barrier_count_ = most_barriers_left_ = 0;
   has_diverged_ = false;
 }
 
@@ -78,14 +90,23 @@ void Checker::depart(const ProbeCall& call) {
         return finding;
       });
     }
-    order_.pass_barrier();
     std::ranges::fill(waiting_at_, 0);
+  }
+  call.for_each_lane([&](uint32_t lane) { ++barriers_left_.at(call.index(lane)); });
+}
+
+void Checker::record(const ProbeCall& call, uint64_t lane_mask) {
+  const uint32_t barrier_count = call.value(probes::kBarriersValue, call.first_lane());
+  if (std::exchange(barrier_count_, barrier_count) != barrier_count) {
+    order_.pass_barrier();
     written_variables_ = has_diverged_ ? UINT32_MAX : written_variables();
   }
-  call.for_each_lane([&](uint32_t lane) {
-    ++barriers_left_.at(call.index(lane));
-    call.word(probes::kSiteWord, lane) = written_variables_;
-  });
+  switch (call.site.kind) {
+    case Kind::shared_access: return access_shared(call);
+    case Kind::subgroup_barrier: return order_.pass_subgroup_barrier(call.index(call.first_lane()));
+    case Kind::synchronization: return order_.synchronize();
+    default: return access_buffer(call, lane_mask);
+  }
 }
 
 uint32_t Checker::written_variables() {
@@ -102,26 +123,49 @@ uint32_t Checker::written_variables() {
 void Checker::access_shared(const ProbeCall& call) {
   const probes::Site& site = call.site;
   const uint32_t shift = shader_->shared_granule_log2;
-  const uint32_t count = site.extent >> shift;
+  const size_t count = site.extent >> shift;
+  const std::span cells(shared_);
+  const uint32_t* const offsets = call.row(0);
+  const uint32_t* const stamps = call.row(probes::kStampValue);
   const Record base(site.tag, order_.clock(), 0);
-  const bool needs_value = site.access != Access::store && site.access != Access::atomic_store;
-  call.for_each_lane([&](uint32_t lane) {
-    const uint64_t first = call.value(0, lane) >> shift;
-    // The check of its index has reported it.
-    if (first + count > shared_.size()) return;
-    const std::span<Cell> cells(&shared_[first], count);
-    // Compilers load a whole vector to use part of it, so any part that is written will do.
-    if (needs_value && std::ranges::none_of(cells, [](const Cell& cell) { return static_cast<bool>(cell.write); })) {
-      suspect_unwritten(call, lane);
-    }
-    if (site.tag == 0) return;
-    const Record now = base.by(call.index(lane), digest_for(site.access, call.value(1, lane)));
-    Record rival;
-    for (Cell& cell : cells) {
-      if (const Record found = order_.access(cell, now, site.access)) rival = found;
-    }
-    if (rival) report_race(call, lane, rival);
-  });
+  const Shortcut shortcut = order_.shortcut(0);
+  const auto try_all = [&](bool must_be_written, auto settle_at) {
+    return unsettled(call.lane_mask, [&](size_t lane) {
+      const size_t first = offsets[lane] >> shift;
+      if (first + count > cells.size() || (must_be_written && !cells[first].write)) return false;
+      return settle_at(&cells[first], base.stamped(stamps[lane]));
+    });
+  };
+  uint64_t left = 0;
+  if (site.tag == 0) {
+    left = try_all(true, [](Cell*, Record) { return true; });
+    std::fill_n(&call.word(probes::kSiteWord, 0), call.lanes, written_variables_);
+  } else if (needs_value(site.access)) {
+    const bool writes = probes::writes(site.access);
+    left = try_all(true, [&](Cell* first, Record now) { return settle(shortcut, first, count, now, writes); });
+  } else {
+    left = try_all(false, [&](Cell* first, Record now) { return settle(shortcut, first, count, now, true); });
+  }
+  for (; left != 0; left &= left - 1) access_shared_fully(call, std::countr_zero(left));
+}
+
+void Checker::access_shared_fully(const ProbeCall& call, uint32_t lane) {
+  const probes::Site& site = call.site;
+  const uint64_t first = call.value(0, lane) >> shader_->shared_granule_log2;
+  const uint32_t count = site.extent >> shader_->shared_granule_log2;
+  // The check of its index has reported it.
+  if (first + count > shared_.size()) return;
+  const std::span<Cell> cells(&shared_[first], count);
+  // Compilers load a whole vector to use part of it, so any part that is written will do.
+  const auto is_written = [](const Cell& cell) { return static_cast<bool>(cell.write); };
+  if (needs_value(site.access) && std::ranges::none_of(cells, is_written)) suspect_unwritten(call, lane);
+  if (site.tag == 0) return;
+  const Record now = Record(site.tag, order_.clock(), 0).stamped(call.value(probes::kStampValue, lane));
+  Record rival;
+  for (Cell& cell : cells) {
+    if (const Record found = order_.access(cell, now, site.access)) rival = found;
+  }
+  if (rival) report_race(call, lane, rival);
 }
 
 void Checker::suspect_unwritten(const ProbeCall& call, uint32_t lane) {
@@ -152,19 +196,36 @@ void Checker::access_buffer(const ProbeCall& call, uint64_t lane_mask) {
   }
   const probes::Site& site = call.site;
   const uint32_t shift = shader_->buffer_granule_log2;
+  const size_t count = site.extent >> shift;
+  const bool writes = probes::writes(site.access);
+  const uint32_t* const low = call.row(0);
+  const uint32_t* const high = call.row(1);
+  const uint32_t* const stamps = call.row(probes::kStampValue);
   const Record base(site.tag, order_.clock(), order_.number);
-  for (; lane_mask != 0; lane_mask &= lane_mask - 1) {
-    const uint32_t lane = std::countr_zero(lane_mask);
-    const Record now = base.by(call.index(lane), digest_for(site.access, call.value(2, lane)));
-    const uint64_t first = call.address(lane) >> shift;
-    Cell* page = nullptr;
-    Record rival;
-    for (uint64_t cell = first; cell < first + (site.extent >> shift); ++cell) {
-      if (page == nullptr || cell % BufferHistory::kPageCells == 0) page = page_of(cell / BufferHistory::kPageCells);
-      if (const Record found = order_.access(page[cell % BufferHistory::kPageCells], now, site.access)) rival = found;
-    }
-    if (rival) report_race(call, lane, rival);
+  const Shortcut shortcut = order_.shortcut(order_.number);
+  CachedPage page;
+  uint64_t left = unsettled(lane_mask, [&](size_t lane) {
+    const uint64_t first = (low[lane] | uint64_t{high[lane]} << 32) >> shift;
+    const uint64_t number = first / BufferHistory::kPageCells;
+    const uint64_t place = first % BufferHistory::kPageCells;
+    if (number != page.number) page = {number, page_of(number)};
+    return place + count <= BufferHistory::kPageCells &&
+           settle(shortcut, page.cells + place, count, base.stamped(stamps[lane]), writes);
+  });
+  for (; left != 0; left &= left - 1) access_buffer_fully(call, std::countr_zero(left));
+}
+
+void Checker::access_buffer_fully(const ProbeCall& call, uint32_t lane) {
+  const probes::Site& site = call.site;
+  const uint32_t shift = shader_->buffer_granule_log2;
+  const Record now = Record(site.tag, order_.clock(), order_.number).stamped(call.value(probes::kStampValue, lane));
+  const uint64_t first = call.address(lane) >> shift;
+  Record rival;
+  for (uint64_t number = first; number < first + (site.extent >> shift); ++number) {
+    Cell& cell = page_of(number / BufferHistory::kPageCells)[number % BufferHistory::kPageCells];
+    if (const Record found = order_.access(cell, now, site.access)) rival = found;
   }
+  if (rival) report_race(call, lane, rival);
 }
 
 void Checker::report_race(const ProbeCall& call, uint32_t lane, Record rival) {
@@ -176,7 +237,7 @@ void Checker::report_race(const ProbeCall& call, uint32_t lane, Record rival) {
   report(call, rival.tag(), 1, [&] {
     probes::Identity identity = call.identity(lane);
     identity[3] = rival.index();
-    const bool is_shared = site.kind == probes::Kind::shared_access;
+    const bool is_shared = site.kind == Kind::shared_access;
     if (!is_shared) std::ranges::copy(buffers_.workgroup(rival.workgroup()), identity.begin());
     const std::optional<Names::Resource> buffer =
         is_shared ? std::nullopt : inspector_.names().find(call.address(lane), 1);

@@ -21,6 +21,8 @@ struct ProbeCall {
   uint32_t& word(uint32_t number, uint32_t lane) const { return exchange[number * lanes + lane]; }
   uint32_t value(uint32_t index, uint32_t lane) const { return word(probes::kValueWord + index, lane); }
   uint64_t address(uint32_t lane) const { return value(0, lane) | uint64_t{value(1, lane)} << 32; }
+  /// One of the values, for all lanes.
+  const uint32_t* row(uint32_t index) const { return &word(probes::kValueWord + index, 0); }
   /// In its workgroup.
   uint32_t index(uint32_t lane) const { return word(probes::kValueWord - 1, lane); }
 

@@ -16,7 +16,7 @@ namespace tachylite::runtime::inspect {
 /// One access. It is one word, so that threads can exchange them without a lock. All zeros is none.
 class Record {
  public:
-  static constexpr uint32_t kIndexBits = 10;
+  static constexpr uint32_t kIndexBits = probes::kStampFieldBits;
   static constexpr uint32_t kLastClock = (1U << 12) - 1;
   static constexpr uint32_t kLastWorkgroup = (1U << 20) - 1;
 
@@ -38,8 +38,16 @@ class Record {
     record.bits_ = (bits_ >> kTagShift << kTagShift) | (index & kIndexMask) | (extra & kIndexMask) << kIndexBits;
     return record;
   }
+  /// The same, for a record with no index yet, and the two fields as a probe gives them.
+  Record stamped(uint32_t stamp) const {
+    Record record;
+    record.bits_ = bits_ | stamp;
+    return record;
+  }
 
  private:
+  friend class Shortcut;
+
   static constexpr uint32_t kIndexMask = (1U << kIndexBits) - 1;
   static constexpr uint32_t kTagShift = 2 * kIndexBits;
   static constexpr uint32_t kClockShift = kTagShift + probes::kTagBits;
@@ -51,6 +59,34 @@ class Record {
 struct Cell {
   Record write;
   Record read;
+};
+
+/// Settles the usual access, to a cell that only its own invocation has touched since the last barrier, with a few
+/// comparisons. It does just what WorkgroupOrder::access would.
+class Shortcut {
+ public:
+  Shortcut(uint32_t workgroup, uint32_t barrier_clock)
+      : first_(uint64_t{workgroup} << Record::kWorkgroupShift), span_(uint64_t{barrier_clock} << Record::kClockShift) {}
+
+  /// Gives false, and changes nothing, if there is more to ask.
+  [[gnu::always_inline]] bool access(Cell& cell, Record now, bool writes) const {
+    const Record write = std::atomic_ref(cell.write).load(std::memory_order_relaxed);
+    const Record read = std::atomic_ref(cell.read).load(std::memory_order_relaxed);
+    if (!is_settled(write) && !is_own(write, now)) return false;
+    if (!is_settled(read) && !(is_own(read, now) && read.extra() == now.index())) return false;
+    std::atomic_ref(writes ? cell.write : cell.read).store(now, std::memory_order_relaxed);
+    return true;
+  }
+
+ private:
+  bool is_settled(Record record) const { return record.bits_ - first_ < span_ || !record; }
+  static bool is_own(Record record, Record now) {
+    return ((record.bits_ ^ now.bits_) & (~uint64_t{0} << Record::kWorkgroupShift | Record::kIndexMask)) == 0;
+  }
+
+  /// The records that this workgroup made before its last barrier are a range of numbers.
+  uint64_t first_;
+  uint64_t span_;
 };
 
 /// The cells of one dispatch's buffers, made as they are first touched. Thread-safe.
@@ -93,6 +129,9 @@ class WorkgroupOrder {
   void synchronize();
   /// After a barrier that not all reached, nothing can be said.
   void give_up() { barrier_clock_ = Record::kLastClock + 1; }
+
+  /// For records that have this workgroup number.
+  Shortcut shortcut(uint32_t workgroup) const { return {workgroup, barrier_clock_}; }
 
   /// Adds an access to a cell, and gives an earlier one that it races with, if any.
   Record access(Cell& cell, Record now, probes::Access access) const {

@@ -45,8 +45,8 @@ inline const abi::BvhHeader& header_at(uint64_t address, const MemoryRange& memo
   if (header.magic != abi::kBvhMagic) fail_not_built(address);
   const uint64_t primitives_end = sizeof header + uint64_t{header.primitive_count} * bvh_primitive_bytes(header.kind);
   if (header.kind > abi::BvhKind::instances || header.node_count == 0 || header.place_shift > 1 ||
-      !memory.contains(address, header.size_bytes) ||
-      header.nodes_offset_bytes < primitives_end || header.nodes_offset_bytes > header.size_bytes ||
+      !memory.contains(address, header.size_bytes) || header.nodes_offset_bytes < primitives_end ||
+      header.nodes_offset_bytes > header.size_bytes ||
       header.size_bytes - header.nodes_offset_bytes != uint64_t{header.node_count} * sizeof(abi::BvhNode)) {
     fail_damaged(address);
   }

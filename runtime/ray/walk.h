@@ -48,7 +48,10 @@ struct Bvh {
 inline Bvh open_structure(uint64_t address, bool top_level, const MemoryRange& memory) {
   const abi::BvhHeader& header = header_at(address, memory);
   const Bvh bvh = {pointer_to<const float>(address + header.nodes_offset_bytes),
-                   pointer_to<const float>(address + sizeof header), header.node_count, header.primitive_count >> header.place_shift, bvh_primitive_bytes(header.kind) / 4 << header.place_shift,
+                   pointer_to<const float>(address + sizeof header),
+                   header.node_count,
+                   header.primitive_count >> header.place_shift,
+                   bvh_primitive_bytes(header.kind) / 4 << header.place_shift,
                    header.kind};
   if ((header.kind == abi::BvhKind::instances) != top_level && header.primitive_count != 0) {
     fail_wrong_level(address, top_level);

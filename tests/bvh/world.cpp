@@ -35,7 +35,11 @@ Instance World::instance_of(uint64_t structure, uint32_t flags) {
 }
 
 uint64_t World::build(abi::BvhKind kind, const std::vector<Geometry>& geometries, bool fast, uint64_t source) {
-  Build build = {.kind = kind, .geometries = geometries, .prefers_fast_build = fast, .source = source, .max_unpaired = max_unpaired_};
+  Build build = {.kind = kind,
+                 .geometries = geometries,
+                 .prefers_fast_build = fast,
+                 .source = source,
+                 .max_unpaired = max_unpaired_};
   const BuildSizes sizes = build_sizes(kind, primitive_count(build));
   build.destination = {allocate(sizes.structure_bytes), sizes.structure_bytes};
   build.scratch = allocate(sizes.scratch_bytes);
