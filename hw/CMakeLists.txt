@@ -1,15 +1,17 @@
 tachylite_library(abi FOLDERS abi LINKS tachylite_base)
 
 find_package(nlohmann_json REQUIRED)
+tachylite_library(sim FOLDERS sim LINKS tachylite_base)
+target_link_libraries(tachylite_sim PRIVATE nlohmann_json::nlohmann_json)
+
 set(libresoc_folders libresoc)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   list(APPEND libresoc_folders libresoc/avx2)
 endif()
-tachylite_library(libresoc FOLDERS ${libresoc_folders} LINKS tachylite_base)
-target_link_libraries(tachylite_libresoc PRIVATE nlohmann_json::nlohmann_json)
+tachylite_library(libresoc FOLDERS ${libresoc_folders} LINKS tachylite_sim)
 # The handlers' loops only vectorise if the compiler may compute both sides of a choice between floats.
 target_compile_options(tachylite_libresoc PRIVATE -fno-trapping-math)
 # These run once, and take several times as long to compile with optimisation.
-set_source_files_properties(libresoc/timing_json.cpp libresoc/mnemonics.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(sim/timing_json.cpp libresoc/mnemonics.cpp PROPERTIES COMPILE_OPTIONS -O0)
 # Otherwise g++ expands floor into sums that give the wrong zero when rounding down.
 set_source_files_properties(libresoc/meanings.cpp PROPERTIES COMPILE_OPTIONS "-ftrapping-math;-frounding-math")

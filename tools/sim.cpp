@@ -31,7 +31,7 @@ constexpr uint64_t kExit = 1, kWrite = 4, kExitGroup = 234;
 class Session final : public Observer {
  public:
   Session(const SimulateRequest& request, std::FILE* trace) : request_(request), trace_(trace) {
-    if (!request.timing.empty()) timing_.emplace(load_machine_model(request.timing));
+    if (!request.timing.empty()) timing_.emplace(sim::load_machine_model(request.timing, default_machine()));
   }
 
   /// Returns the status, if the program called `exit`. Throws an Error if it stops in any other way than by finishing.
@@ -85,8 +85,8 @@ class Session final : public Observer {
 
   const SimulateRequest& request_;
   std::FILE* trace_;
-  std::optional<TimingModel> timing_;
-  std::optional<TimingModel::Job> job_;
+  std::optional<sim::TimingModel> timing_;
+  std::optional<TimedJob> job_;
   std::optional<Tracer> tracer_;
 };
 

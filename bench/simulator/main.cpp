@@ -52,7 +52,7 @@ double measure(const Workload& workload, uint64_t iterations, bool is_timed) {
   const Program program(assemble(fmt::format("1: {0}; {0}; {0}; {0}; bdnz 1b", workload.body)).code);
   std::vector<float> numbers(1024, 1.25f);
   const Memory memory{{Region::of(numbers.data(), numbers.size() * sizeof(float))}};
-  TimingModel model({});
+  sim::TimingModel model(default_machine());
   double best = 0;
   for (int repeat = 0; repeat < 5; ++repeat) {
     State state{.ctr = iterations};
@@ -64,7 +64,7 @@ double measure(const Workload& workload, uint64_t iterations, bool is_timed) {
       state.gpr[n] = n * 148 % 1024;
       state.fpr[n] = std::bit_cast<uint64_t>(n / 32.0);
     }
-    std::optional<TimingModel::Job> job;
+    std::optional<TimedJob> job;
     if (is_timed) job.emplace(model, workload.name);
     const std::clock_t start = std::clock();
     const Outcome outcome = run(program, state, memory, {.observer = job ? &*job : nullptr});

@@ -9,9 +9,15 @@
 #include <string>
 
 #include "hw/libresoc/instruction.h"
-#include "hw/libresoc/memory.h"
+#include "hw/sim/memory.h"
+#include "hw/sim/run.h"
 
 namespace tachylite::libresoc {
+
+using sim::Memory;
+using sim::Outcome;
+using sim::Region;
+using sim::Stop;
 
 /// The bits of a CR field.
 inline constexpr uint8_t kLt = 8, kGt = 4, kEq = 2, kSo = 1;
@@ -80,12 +86,7 @@ struct Step {
   /// The elements that it could have worked on (1 without a prefix), and those that it did.
   uint32_t element_slots = 0;
   uint32_t elements = 0;
-  struct Transfer {
-    uint64_t address;
-    uint64_t value;
-    uint8_t size_bytes;
-    bool is_store;
-  };
+  using Transfer = sim::Transfer;
   std::span<const Transfer> transfers;
 };
 
@@ -96,36 +97,10 @@ class Observer {
   virtual void retire(const Step& step, const State& state) = 0;
 };
 
-struct RunOptions {
-  /// Both are looked at after each branch, and at least every 250 instructions.
-  uint64_t instruction_budget = ~uint64_t{0};
-  const std::atomic<bool>* cancel = nullptr;
-  Observer* observer = nullptr;
-};
+using RunOptions = sim::RunOptions<Observer>;
 
-enum class Stop : uint8_t {
-  /// The program counter reached kExitAddress or the end of the code.
-  finished,
-  /// `sc`: a call to a device unit, a barrier, or whatever the caller makes of it. Run again to go on after it.
-  system_call,
-  cancelled,
-  over_budget,
-  /// An illegal instruction, a stray address or a trap. The program counter is at the instruction.
-  fault,
-};
-
-struct Outcome {
-  Stop stop = Stop::finished;
-  /// The operand of `sc`, 0 to 127.
-  uint32_t level = 0;
-  uint64_t instructions = 0;
-  /// One for each unprefixed instruction, and one for each element that a prefixed one executed.
-  uint64_t element_operations = 0;
-  /// For a fault or a spent budget: the cause, the program counter and the disassembly.
-  std::string message;
-};
-
-/// Runs from `state.pc`. Threads may share memory: reservations and `sync` are atomic on the host.
+/// Runs from `state.pc` to kExitAddress, the end of the code, or `sc`, whose operand is the outcome's level.
+/// Threads may share memory: reservations and `sync` are atomic on the host.
 Outcome run(const Program& program, State& state, const Memory& memory, const RunOptions& options = {});
 
 }  // namespace tachylite::libresoc

@@ -28,12 +28,9 @@ void Tracer::retire(const Step& step, const State& state) {
   if (state.svstate != before_.svstate) {
     changes += fmt::format(" svstate={:#x}(vl={},maxvl={})", state.svstate, state.vl(), state.max_vl());
   }
-  for (const Step::Transfer& transfer : step.transfers) {
-    if (!transfer.is_store) continue;
-    changes += fmt::format(" [{:#x}]={:#0{}x}", transfer.address, transfer.value, 2 + 2 * transfer.size_bytes);
-  }
+  changes += sim::describe_stores(step.transfers);
   note("pc", step.address + step.instruction->size_bytes(), state.pc);
-  write_(fmt::format("{:8x}:  {:{}}{}\n", step.address, to_text(*step.instruction), changes.empty() ? 0 : 36, changes));
+  write_(sim::trace_line(step.address, to_text(*step.instruction), changes));
   before_ = state;
 }
 

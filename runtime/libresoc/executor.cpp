@@ -51,11 +51,12 @@ class Timing {
 
    private:
     Timing& timing_;
-    std::optional<libresoc::TimingModel::Job> job_;
+    std::optional<libresoc::TimedJob> job_;
   };
 
   explicit Timing(const Settings& settings)
-      : model_(libresoc::load_machine_model(settings.timing_model)), report_path_(settings.timing_report) {}
+      : model_(sim::load_machine_model(settings.timing_model, libresoc::default_machine())),
+        report_path_(settings.timing_report) {}
 
   ~Timing() {
     const std::string report = model_.report();
@@ -71,22 +72,22 @@ class Timing {
 
   /// Of all kernels with this name: the totals, and then the element operations of each pipe.
   std::vector<compiler::Report::Statistic> counters(const std::string& name) const {
-    const libresoc::Counters counted = model_.by_name()[name];
+    const sim::Counters counted = model_.by_name()[name];
     std::vector<compiler::Report::Statistic> list;
-    list.reserve(libresoc::kCounters.size() + counted.by_pipe.size());
-    for (const auto& [title, member] : libresoc::kCounters) list.push_back({title, {}, counted.*member});
-    for (size_t pipe = 0; pipe < counted.by_pipe.size(); ++pipe) {
-      list.push_back({libresoc::name_of(static_cast<libresoc::Pipe>(pipe)), {}, counted.by_pipe[pipe]});
+    list.reserve(sim::kCounters.size() + model_.machine().pipes.size());
+    for (const auto& [title, member] : sim::kCounters) list.push_back({title, {}, counted.*member});
+    for (size_t pipe = 0; pipe < model_.machine().pipes.size(); ++pipe) {
+      list.push_back({model_.machine().pipes[pipe].name, {}, counted.by_pipe[pipe]});
     }
     return list;
   }
 
  private:
-  libresoc::TimingModel model_;
+  sim::TimingModel model_;
   const std::string report_path_;
   /// The model runs one job at a time, and these two belong to whichever thread has it.
   std::atomic<std::thread::id> thread_;
-  libresoc::TimingModel::Job* job_ = nullptr;
+  libresoc::TimedJob* job_ = nullptr;
 };
 
 class LibresocExecutor final : public Executor {

@@ -10,21 +10,25 @@
 namespace tachylite::libresoc {
 namespace {
 
+sim::MachineModel parse_machine_model(std::string_view json) {
+  return sim::parse_machine_model(json, default_machine());
+}
+
 /// VL is 16, r3 enables four elements, and r5 points at memory.
-void run_job(TimingModel& model, std::string_view text, std::string_view name = "job") {
+void run_job(sim::TimingModel& model, std::string_view text, std::string_view name = "job") {
   std::vector<std::byte> bytes(1 << 16);
   State state;
   state.set_lengths(16, 16);
   state.gpr[3] = 0x1111;
   state.gpr[5] = 0x10000;
-  TimingModel::Job job(model, name);
+  TimedJob job(model, name);
   EXPECT_EQ(
       run(Program(assemble(text).code), state, {{{0x10000, bytes.size(), bytes.data()}}}, {.observer = &job}).message,
       "");
 }
 
 uint64_t cycles(std::string_view machine, std::string_view text) {
-  TimingModel model(parse_machine_model(machine));
+  sim::TimingModel model(parse_machine_model(machine));
   run_job(model, text);
   return model.cycles();
 }
@@ -50,7 +54,7 @@ TEST(Timing, AnInstructionWaitsForItsSourcesAndForIssue) {
 }
 
 TEST(Timing, CachesCountLines) {
-  TimingModel model(parse_machine_model(R"({"l1": {"size_bytes": 128, "ways": 2}})"));
+  sim::TimingModel model(parse_machine_model(R"({"l1": {"size_bytes": 128, "ways": 2}})"));
   // 128 bytes are two lines, and the L1 holds two.
   run_job(model, "sv.ld *32,0(5); sv.ld *32,0(5); sv.ld *32,128(5); sv.ld *32,0(5)");
   EXPECT_EQ(model.total().cache_accesses, 8);
@@ -60,10 +64,10 @@ TEST(Timing, CachesCountLines) {
 }
 
 TEST(Timing, JobsShareTheCores) {
-  TimingModel model(parse_machine_model(R"({"cores": 2})"));
+  sim::TimingModel model(parse_machine_model(R"({"cores": 2})"));
   for (const char* name : {"a", "b", "b"}) run_job(model, "sv.add/m=r3 *32,*48,*64", name);
   EXPECT_EQ(model.cycles(), 8);
-  const Counters counters = model.by_name().at("b");
+  const sim::Counters counters = model.by_name().at("b");
   EXPECT_EQ(counters.jobs, 2);
   EXPECT_EQ(counters.busy_cycles, 8);
   EXPECT_EQ(counters.element_operations, 8);

@@ -9,57 +9,58 @@
 #include <vector>
 
 #include "base/error.h"
-#include "hw/libresoc/timing.h"
+#include "hw/sim/timing.h"
 
-namespace tachylite::libresoc {
+namespace tachylite::sim {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
 constexpr uint32_t kFormatVersion = 1;
-constexpr const char* kSkipKey = "skips_masked_elements";
 
 /// One number of the model. Its path is a JSON pointer.
-struct Parameter {
+struct Setting {
   std::string path;
   uint32_t* value;
   uint32_t least;
   uint32_t most;
 };
 
-std::vector<Parameter> parameters_of(MachineModel& model) {
+std::vector<Setting> settings_of(MachineModel& model) {
   constexpr uint32_t kMostCycles = 100000;
-  std::vector<Parameter> parameters = {{"/cores", &model.cores, 1, 1024},
-                                       {"/lanes", &model.lanes, 1, 256},
-                                       {"/issue_width", &model.issue_width, 1, 64},
-                                       {"/line_bytes", &model.line_bytes, 8, 4096},
-                                       {"/cache_ports", &model.cache_ports, 1, 256},
-                                       {"/memory_latency", &model.memory_latency, 0, kMostCycles}};
+  std::vector<Setting> settings = {{"/cores", &model.cores, 1, 1024},
+                                   {"/line_bytes", &model.line_bytes, 8, 4096},
+                                   {"/cache_ports", &model.cache_ports, 1, 256},
+                                   {"/memory_latency", &model.memory_latency, 0, kMostCycles}};
+  for (Parameter& parameter : model.parameters) {
+    settings.push_back({fmt::format("/{}", parameter.name), &parameter.value, parameter.least, parameter.most});
+  }
   for (const auto& [name, cache] : {std::pair{"l1", &model.l1}, {"l2", &model.l2}}) {
-    parameters.push_back(
+    settings.push_back(
         {fmt::format("/{}/size_bytes", name), &cache->size_bytes, 0, cache == &model.l1 ? 1u << 22 : 1u << 28});
-    parameters.push_back({fmt::format("/{}/ways", name), &cache->ways, 1, 1024});
-    parameters.push_back({fmt::format("/{}/latency", name), &cache->latency, 0, kMostCycles});
+    settings.push_back({fmt::format("/{}/ways", name), &cache->ways, 1, 1024});
+    settings.push_back({fmt::format("/{}/latency", name), &cache->latency, 0, kMostCycles});
   }
-  for (const auto& [name, cycles] : {std::pair{"latency", &model.latency}, {"interval", &model.interval}}) {
-    for (unsigned n = 0; n < kPipeCount; ++n) {
-      parameters.push_back({fmt::format("/{}/{}", name, name_of(static_cast<Pipe>(n))), &(*cycles)[n], 1, kMostCycles});
-    }
+  for (PipeModel& pipe : model.pipes) {
+    settings.push_back({fmt::format("/latency/{}", pipe.name), &pipe.latency, 1, kMostCycles});
+    settings.push_back({fmt::format("/interval/{}", pipe.name), &pipe.interval, 1, kMostCycles});
   }
-  return parameters;
+  return settings;
 }
 
 Json to_json(MachineModel model) {
-  Json json = {{"version", kFormatVersion}, {kSkipKey, model.skips_masked_elements}};
-  for (const Parameter& parameter : parameters_of(model)) json[Json::json_pointer(parameter.path)] = *parameter.value;
+  Json json = {{"version", kFormatVersion}};
+  for (const Setting& setting : settings_of(model)) {
+    json[Json::json_pointer(setting.path)] = setting.most == 1 ? Json(*setting.value != 0) : Json(*setting.value);
+  }
   return json;
 }
 
-Json to_json(const Counters& counters) {
+Json to_json(const Counters& counters, const MachineModel& model) {
   Json json;
   for (const auto& [name, counter] : kCounters) json[std::string(name)] = counters.*counter;
-  for (unsigned n = 0; n < kPipeCount; ++n)
-    json["by_pipe"][std::string(name_of(static_cast<Pipe>(n)))] = counters.by_pipe[n];
+  for (size_t n = 0; n < model.pipes.size(); ++n)
+    json["by_pipe"][std::string(model.pipes[n].name)] = counters.by_pipe[n];
   return json;
 }
 
@@ -81,29 +82,32 @@ void check_shape(const Json& given, const Json& known, const std::string& path) 
 
 }  // namespace
 
-MachineModel parse_machine_model(std::string_view text) {
+MachineModel parse_machine_model(std::string_view text, const MachineModel& defaults) {
   Json json;
   try {
     json = Json::parse(text, nullptr, true, true);
   } catch (const Json::exception& error) {
     fail("it is not JSON: {}", error.what());
   }
-  MachineModel model;
+  MachineModel model = defaults;
   check_shape(json, to_json(model), "");
   if (json.contains("version") && json["version"] != kFormatVersion) {
     fail("version {} is not known; this build reads {}", json["version"].dump(), kFormatVersion);
   }
-  model.skips_masked_elements = json.value(kSkipKey, false);
-  for (const Parameter& parameter : parameters_of(model)) {
-    const Json::json_pointer pointer(parameter.path);
+  for (const Setting& setting : settings_of(model)) {
+    const Json::json_pointer pointer(setting.path);
     if (!json.contains(pointer)) continue;
     const Json& value = json[pointer];
+    if (setting.most == 1) {
+      *setting.value = value.get<bool>() ? 1 : 0;
+      continue;
+    }
     const double number = value.is_number() ? value.get<double>() : -1;
-    if (number < parameter.least || number > parameter.most || number != static_cast<uint32_t>(number)) {
-      fail("{} must be a whole number from {} to {}, not {}", parameter.path.substr(1), parameter.least, parameter.most,
+    if (number < setting.least || number > setting.most || number != static_cast<uint32_t>(number)) {
+      fail("{} must be a whole number from {} to {}, not {}", setting.path.substr(1), setting.least, setting.most,
            value.dump());
     }
-    *parameter.value = static_cast<uint32_t>(number);
+    *setting.value = static_cast<uint32_t>(number);
   }
   if (!std::has_single_bit(model.line_bytes)) fail("line_bytes must be a power of two, not {}", model.line_bytes);
   for (const auto& [name, cache] : {std::pair{"l1", model.l1}, {"l2", model.l2}}) {
@@ -115,25 +119,27 @@ MachineModel parse_machine_model(std::string_view text) {
   return model;
 }
 
-MachineModel load_machine_model(const std::string& path) {
-  if (path == "default") return {};
+MachineModel load_machine_model(const std::string& path, const MachineModel& defaults) {
+  if (path == "default") return defaults;
   const std::ifstream file(path);
   if (!file) fail("cannot read the timing model {}: {}", path, std::strerror(errno));
   std::ostringstream text;
   text << file.rdbuf();
   try {
-    return parse_machine_model(text.str());
+    return parse_machine_model(text.str(), defaults);
   } catch (const Error& error) {
     fail("{}: {}", path, error.what());
   }
 }
 
 std::string TimingModel::report() const {
-  Json json = {
-      {"version", kFormatVersion}, {"cycles", cycles()}, {"total", to_json(total())}, {"kernels", Json::object()}};
-  for (const auto& [name, counters] : by_name()) json["kernels"][name] = to_json(counters);
+  Json json = {{"version", kFormatVersion},
+               {"cycles", cycles()},
+               {"total", to_json(total(), machine_)},
+               {"kernels", Json::object()}};
+  for (const auto& [name, counters] : by_name()) json["kernels"][name] = to_json(counters, machine_);
   json["machine"] = to_json(machine());
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-}  // namespace tachylite::libresoc
+}  // namespace tachylite::sim

@@ -1,9 +1,9 @@
-#include "hw/libresoc/memory.h"
+#include "hw/sim/memory.h"
 
 #include <algorithm>
 #include <cstring>
 
-namespace tachylite::libresoc {
+namespace tachylite::sim {
 namespace {
 
 /// Calls `visit(bytes, offset, count)` for each region that the range crosses.
@@ -44,4 +44,4 @@ bool Memory::write(uint64_t address, const void* bytes, uint64_t size_bytes) con
          });
 }
 
-}  // namespace tachylite::libresoc
+}  // namespace tachylite::sim

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-namespace tachylite::libresoc {
+namespace tachylite::sim {
 
 struct Region {
   uint64_t address = 0;
@@ -39,4 +39,4 @@ struct Memory {
   bool write(uint64_t address, const void* bytes, uint64_t size_bytes) const;
 };
 
-}  // namespace tachylite::libresoc
+}  // namespace tachylite::sim
