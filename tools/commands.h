@@ -43,8 +43,9 @@ struct RunRequest {
 };
 
 struct SimulateRequest {
-  std::string target = "libresoc";
-  /// One of these two: assembly or ELF, or JSON Lines. "-" is standard input.
+  /// If it is empty, the file decides.
+  std::string target;
+  /// One of these two: a program or kernels, or JSON Lines. "-" is standard input.
   std::string file;
   std::string states;
   /// The timing model and its report, and where the ELF file goes. Each may be empty.
@@ -54,6 +55,12 @@ struct SimulateRequest {
   uint64_t budget = 1'000'000'000;
   bool trace = false;
   bool lists = false;
+  /// A kernel's launch, as it was typed; see kernel_launch.h. Each may be empty.
+  std::string kernel;
+  std::string global_size;
+  std::string local_size;
+  std::string global_offset;
+  std::vector<std::string> arguments;
 };
 
 /// Returns the exit status.

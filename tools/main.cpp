@@ -115,9 +115,21 @@ void add_report(CLI::App& app) {
 
 void add_sim(CLI::App& app) {
   const auto given = std::make_shared<SimulateRequest>();
-  CLI::App& command = *app.add_subcommand("sim", "Runs machine code in a simulator");
-  CLI::Option* file = command.add_option("FILE", given->file, "Assembly or an ELF file; - is standard input");
-  command.add_option("--target", given->target, "The machine")->capture_default_str();
+  CLI::App& command = *app.add_subcommand("sim", "Runs machine code in a simulator, or a kernel on any device");
+  CLI::Option* file = command.add_option("FILE", given->file, "Assembly, ELF or Kernel SPIR-V; - is standard input");
+  command.add_option("--target", given->target, "The machine; by default the one that the file is for");
+  command.add_option("--kernel,--entry", given->kernel, "The kernel, where there are several")->needs(file);
+  CLI::Option* size =
+      command.add_option("--global-size", given->global_size, "A kernel's work-items")->type_name("X[,Y[,Z]]");
+  size->needs(file);
+  command.add_option("--local-size", given->local_size, "Those of a workgroup")->type_name("X[,Y[,Z]]")->needs(size);
+  command.add_option("--global-offset", given->global_offset, "The first's id")->type_name("X[,Y[,Z]]")->needs(size);
+  command
+      .add_option("--arg", given->arguments,
+                  "Its next argument: in:FILE, out:BYTES:FILE, inout:FILE:FILE, null, local:BYTES, value:FILE, or "
+                  "numbers such as i32:7 and f32:1.5,2")
+      ->allow_extra_args(false)
+      ->needs(size);
   command.add_flag("--trace", given->trace, "Prints each instruction and what it changed");
   command.add_option("--states", given->states, "Runs each program of a JSON Lines file, and prints its final state")
       ->excludes(file);

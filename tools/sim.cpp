@@ -1,4 +1,4 @@
-// `tachylite sim`: runs machine code in the Libre-SOC simulator.
+// `tachylite sim`: runs machine code in the Libre-SOC simulator. Kernels go to sim_kernel.cpp.
 #include <fmt/core.h>
 
 #include <cstdio>
@@ -12,6 +12,7 @@
 #include "hw/libresoc/trace.h"
 #include "tools/commands.h"
 #include "tools/files.h"
+#include "tools/kernel_launch.h"
 #include "tools/sim_states.h"
 
 namespace tachylite::tools {
@@ -90,8 +91,7 @@ class Session final : public Observer {
   std::optional<Tracer> tracer_;
 };
 
-Object load_object(const std::string& path) {
-  const std::string text = read_file(path);
+Object load_object(const std::string& path, const std::string& text) {
   const std::span bytes(reinterpret_cast<const uint8_t*>(text.data()), text.size());
   const std::string name = path == "-" ? "standard input" : path;
   if (!is_elf(bytes)) {
@@ -138,16 +138,23 @@ int run_states(const SimulateRequest& request) {
 }
 
 int run_request(const SimulateRequest& request) {
-  if (request.target != "libresoc")
-    fail("there is no simulator for \"{}\"; the simulated targets are libresoc", request.target);
   for (const std::string& output : {request.output, request.report}) {
     for (const std::string& input : {request.file, request.states, request.timing}) {
       std::error_code ignored;
       if (std::filesystem::equivalent(input, output, ignored)) fail("{} would be written over", input);
     }
   }
+  const std::string file = request.states.empty() ? read_file(request.file) : "";
+  if (simulate_kernel(request, file)) return 0;
+  if (!request.global_size.empty() || !request.kernel.empty()) {
+    fail("{} holds no kernels: it is not Kernel SPIR-V, an AMDHSA code object or a zebin file", request.file);
+  }
+  if (!request.target.empty() && request.target != "libresoc") {
+    fail("there is no simulator for \"{}\" that runs anything but kernels; assembly and --states are for libresoc",
+         request.target);
+  }
   if (!request.states.empty()) return run_states(request);
-  Object object = load_object(request.file);
+  Object object = load_object(request.file, file);
   if (request.lists) fmt::print("{}", disassemble(object.code, object.code_address));
   if (!request.output.empty()) {
     const std::vector<uint8_t> bytes = write_elf(object);
