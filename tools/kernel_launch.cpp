@@ -120,9 +120,10 @@ LaunchArgument parse_argument(std::string_view text) {
     if (type.name == form) return {.bytes = parse_value(rest, type)};
     names += fmt::format(" {}", type.name);
   }
-  fail("an argument is in:FILE, out:BYTES:FILE, inout:FILE:FILE, null, local:BYTES, value:FILE or TYPE:NUMBER, with "
-       "one of the types{}",
-       names);
+  fail(
+      "an argument is in:FILE, out:BYTES:FILE, inout:FILE:FILE, null, local:BYTES, value:FILE or TYPE:NUMBER, with "
+      "one of the types{}",
+      names);
 }
 
 template <typename Number>
