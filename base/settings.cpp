@@ -93,6 +93,7 @@ bool parse_threads(std::string_view text, Settings& settings) {
 
 bool parse_tier(std::string_view text, Settings& settings) {
   if (text == "jit") settings.tier = Tier::jit;
+  if (text == "direct") settings.tier = Tier::direct;
   if (text == "interpreter") settings.tier = Tier::interpreter;
   return text == "auto" || settings.tier != Tier::automatic;
 }
@@ -225,8 +226,8 @@ constexpr auto kSettings = std::to_array<Setting>({
      parse_targets},
     {"TACHYLITE_THREADS", "1 to 1024", "the CPUs that the process may use", "How many threads run a device's work",
      parse_threads},
-    {"TACHYLITE_TIER", "auto, jit or interpreter", "auto",
-     "How shaders run; auto interprets small jobs and compiles large or repeated ones", parse_tier},
+    {"TACHYLITE_TIER", "auto, jit, direct or interpreter", "auto",
+     "How shaders run; auto starts at once, and has LLVM compile large or repeated jobs", parse_tier},
     {"TACHYLITE_INSTRUCTION_SET", "sse2, avx2 or avx512", "avx512",
      "The newest vector instructions that the host device may use, if the CPU has them", parse_instruction_set},
     {"TACHYLITE_CACHE", "off, or a folder", "tachylite in $XDG_CACHE_HOME or ~/.cache",

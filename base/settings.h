@@ -12,7 +12,7 @@
 
 namespace tachylite {
 
-enum class Tier { automatic, jit, interpreter };
+enum class Tier { automatic, jit, direct, interpreter };
 
 /// In the order of VkPhysicalDeviceType.
 enum class DeviceType { other, integrated_gpu, discrete_gpu, virtual_gpu, cpu };
