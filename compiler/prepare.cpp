@@ -5,7 +5,6 @@
 #include "compiler/ir/clone.h"
 #include "compiler/ir/names.h"
 #include "compiler/ir/text.h"
-#include "compiler/ir/validate.h"
 #include "compiler/kernel.h"
 #include "compiler/passes/passes.h"
 #include "compiler/pipeline_steps.h"
@@ -21,70 +20,11 @@ using ir::Storage;
 using passes::PassManager;
 using passes::StorageSet;
 
-/// Pointers kept in variables may point to other such variables, this deep.
-constexpr int kMaxPointerRounds = 4;
-
-void refuse_malformed(const ir::Shader& shader) {
-  const std::optional<ir::Violation> violation = ir::find_violation(shader, ir::Scoping::open);
-  if (!violation) return;
-  const ir::Instruction* at = violation->instruction;
-  if (at == nullptr) fail("the shader is malformed: {}", violation->message);
-  fail("the shader is malformed at word {} ({}): {}", at->location.word, ir::name_of(at->op()), violation->message);
-}
-
-void lower_initializers(PassManager& passes, StorageSet storages) {
-  passes.run("lower_variable_initializers",
-             [&](ir::Shader& shader) { return passes::lower_variable_initializers(shader, storages); });
-}
-
-void lower_functions(PassManager& passes) {
-  passes.run("convert_to_lcssa");
-  lower_initializers(passes, {Storage::function});
-  passes.run("lower_returns");
-  passes.run("inline_functions");
-}
-
-void lower_variables(PassManager& passes, const ir::Shader& shader) {
-  passes.run("opt_deref");
-  // Before initialisers become copies, so that a table is never copied.
-  passes.run("opt_large_constants");
-  lower_initializers(passes, {Storage::global, Storage::output});
-  passes.run("lower_io_to_temporaries");
-  if (shader.info.stage == Stage::geometry) passes.run("lower_gs_intrinsics");
-  passes.run("lower_global_vars_to_local");
-  passes.run("split_var_copies");
-  passes.run("split_per_member_structs");
-  passes.run("remove_dead_variables");
-  passes.run("lower_var_copies");
-  for (int round = 0; round < kMaxPointerRounds; ++round) {
-    const bool simplified = passes.run("opt_deref");
-    if (round > 0 && !simplified) break;
-    passes.run("lower_vars_to_ssa");
-  }
-  passes.run("remove_dead_variables");
-}
-
-void lower_interface(PassManager& passes, const CompilerOptions& options) {
-  passes.run("lower_records");
-  passes.run("lower_indirect_derefs", [](ir::Shader& shader) {
-    return passes::lower_indirect_derefs(shader, {Storage::input}, ir::kMaxLocations * ir::kMaxComponents);
-  });
-  passes.run("lower_io");
-  passes.run("propagate_invariant");
-  if (options.combine_clip_cull_distances) passes.run("lower_clip_cull_distance_arrays");
-  passes.run("lower_input_attachments");
-  passes.run("lower_system_values");
-}
-
 void lower_resources(PassManager& passes, const abi::ResourceLayout* layout, const CompilerOptions& options) {
   passes.run("lower_image_handles");
   passes.run("lower_tex");
   if (options.clamp_image_array_sizes) passes.run("clamp_image_array_sizes");
-  passes.run("lower_vars_to_explicit_types", [](ir::Shader& shader) {
-    return passes::lower_vars_to_explicit_types(shader, {Storage::shared, Storage::task_payload},
-                                                passes::scalar_layout);
-  });
-  lower_initializers(passes, {Storage::shared});
+  lay_out_shared_memory(passes);
   passes.run("lower_explicit_io", [&](ir::Shader& shader) {
     constexpr StorageSet kVisible = {Storage::uniform_buffer, Storage::storage_buffer, Storage::push_constant,
                                      Storage::physical,       Storage::shared,         Storage::task_payload};

@@ -83,7 +83,11 @@ ir::Attributes word_attributes(const Element& element, uint32_t word) {
                              element.component.value_or(0) * words_of(element.type).second + word;
   const uint64_t location = element.decorations.get(Attribute::location) + component / 4;
   if (location >= ir::kMaxLocations) fail("an input or output lies past the {} locations", ir::kMaxLocations);
-  return {{Attribute::location, location}, {Attribute::component, component % 4}};
+  ir::Attributes attributes = {{Attribute::location, location}, {Attribute::component, component % 4}};
+  if (element.decorations.has(Attribute::numeric) && element.type.bits != 64) {
+    attributes.set(Attribute::numeric, element.decorations.get(Attribute::numeric));
+  }
+  return attributes;
 }
 
 ir::Value* load_word(ir::Builder& b, const ir::Instruction& access, const Element& element, uint32_t word) {

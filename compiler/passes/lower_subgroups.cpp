@@ -37,13 +37,23 @@ class Lowering {
   }
 
  private:
-  Value* lane() { return b_.urem(b_.invocation_index(), size_); }
+  bool is_size_known() const { return size_ != 0; }
+  Value* lane() {
+    if (!is_size_known()) return b_.load_builtin(Builtin::subgroup_invocation, kU32);
+    return b_.urem(b_.invocation_index(), size_);
+  }
+  /// A bit for each of the subgroup's lanes.
+  Value* all_lanes(ir::Type type) {
+    if (is_size_known()) return b_.constant(type, low_bits(size_));
+    Value* unused = b_.isub(type.bits, b_.load_builtin(Builtin::subgroup_size, kU32));
+    return b_.ushr(b_.all_ones(type), unused);
+  }
   Value* ballot(Value* condition) { return b_.value(Op::ballot, kU64, {condition}); }
 
   Value* builtin(Builtin builtin) {
     switch (builtin) {
-      case Builtin::subgroup_size: return b_.u32(size_);
-      case Builtin::subgroup_invocation: return lane();
+      case Builtin::subgroup_size: return is_size_known() ? b_.u32(size_) : nullptr;
+      case Builtin::subgroup_invocation: return is_size_known() ? lane() : nullptr;
       case Builtin::subgroup_eq_mask: return mask(1, false);
       case Builtin::subgroup_ge_mask: return mask(~uint64_t{0}, false);
       case Builtin::subgroup_gt_mask: return mask(~uint64_t{1}, false);
@@ -55,11 +65,11 @@ class Lowering {
 
   /// Lane 0's mask, moved up to this lane.
   Value* mask(uint64_t first, bool inverted) {
-    const ir::Type type = size_ > 32 ? kU64 : kU32;
+    const ir::Type type = size_ > 32 || !is_size_known() ? kU64 : kU32;
     Value* shift = lane();
     Value* moved = b_.ishl(b_.constant(type, first), shift);
-    Value* words =
-        b_.reinterpret(b_.iand(inverted ? b_.inot(moved) : moved, low_bits(size_)), kU32.vector(type.bits / 32));
+    Value* lanes = inverted ? b_.inot(moved) : moved;
+    Value* words = b_.reinterpret(b_.iand(lanes, all_lanes(type)), kU32.vector(type.bits / 32));
     return b_.vec({words, b_.zero(kU32.vector(4 - words->type().components))});
   }
 
@@ -84,6 +94,8 @@ class Lowering {
     return (type.is_bool() && options_.boolean_shuffles) || (type.bits == 64 && options_.wide_shuffles);
   }
 
+  bool spans_subgroup(uint32_t cluster) const { return is_size_known() && cluster >= size_; }
+
   /// Of the operations that work on each component alike.
   bool needs_work(const ir::Instruction& instruction) const {
     const uint32_t cluster = instruction.attributes.get(Attribute::cluster);
@@ -95,7 +107,7 @@ class Lowering {
       case Op::shuffle: return instruction.type().components > 1 || is_awkward(instruction.type());
       case Op::reduce:
       case Op::inclusive_scan:
-      case Op::exclusive_scan: return instruction.type().components > 1 || cluster == 1 || cluster >= size_;
+      case Op::exclusive_scan: return instruction.type().components > 1 || cluster == 1 || spans_subgroup(cluster);
       case Op::read_lane:
       case Op::shuffle_xor:
       case Op::shuffle_up:
@@ -123,7 +135,7 @@ class Lowering {
   Value* reduce(const ir::Instruction& instruction, Value* scalar) {
     ir::Attributes attributes = instruction.attributes;
     if (attributes.get(Attribute::cluster) == 1) return scalar;
-    if (attributes.get(Attribute::cluster) >= size_) attributes.erase(Attribute::cluster);
+    if (spans_subgroup(attributes.get(Attribute::cluster))) attributes.erase(Attribute::cluster);
     return b_.value(instruction.op(), scalar->type(), {scalar}, attributes);
   }
 
@@ -144,7 +156,7 @@ class Lowering {
     if (!is_awkward(scalar->type())) return b_.value(Op::shuffle, scalar->type(), {scalar, source});
     if (!scalar->type().is_bool()) return in_halves(scalar, [&](Value* half) { return shuffle(half, source); });
     Value* votes = ballot(scalar);
-    return b_.ine(b_.iand(b_.ushr(votes, b_.urem(source, size_)), 1), 0);
+    return b_.ine(b_.iand(b_.ushr(votes, is_size_known() ? b_.urem(source, size_) : source), 1), 0);
   }
 
   Value* shuffle_in_quad(Value* scalar, Value* quad_lane) {

@@ -74,19 +74,19 @@ class Layouts {
   std::map<std::pair<const ir::DataType*, bool>, LaidOut> known_;
 };
 
-/// Up to the end of the last scalar, in a type that has its layout.
-uint32_t extent_bytes(const ir::DataType& type, std::map<const ir::DataType*, uint32_t>& known) {
+/// `extent_bytes`, with each type measured once.
+uint32_t measure(const ir::DataType& type, std::map<const ir::DataType*, uint32_t>& known) {
   const auto [found, is_new] = known.try_emplace(&type, 0);
   if (!is_new || type.scalar_count == 0) return found->second;
   uint64_t extent = 0;
   if (type.element != nullptr) {
-    extent = uint64_t{type.stride_bytes} * (type.length - 1) + extent_bytes(*type.element, known);
+    extent = uint64_t{type.stride_bytes} * (type.length - 1) + measure(*type.element, known);
   } else if (type.members.empty()) {
     const uint32_t scalar_bytes = scalar_layout(type.value.scalar()).size_bytes;
     extent = uint64_t{std::max(type.stride_bytes, scalar_bytes)} * (type.value.components - 1) + scalar_bytes;
   }
   for (const ir::Member& member : type.members) {
-    extent = std::max(extent, uint64_t{member.attributes.get(Attribute::offset)} + extent_bytes(*member.type, known));
+    extent = std::max(extent, uint64_t{member.attributes.get(Attribute::offset)} + measure(*member.type, known));
   }
   return found->second = saturate(extent);
 }
@@ -145,7 +145,7 @@ bool lay_out(ir::Shader& shader, Storage storage, ValueLayout layout_of) {
     if (variable->storage != storage) continue;
     if (variable->attributes.has(Attribute::offset)) {
       const uint64_t offset = variable->attributes.get(Attribute::offset);
-      grow(shader, storage, offset + extent_bytes(*variable->type, extents));
+      grow(shader, storage, offset + measure(*variable->type, extents));
     } else {
       has_work = true;
     }
@@ -175,6 +175,11 @@ SizeAndAlignment scalar_layout(ir::Type type) {
   if (type.is_ref()) return {4 * kWordBytes, 2 * kWordBytes};
   const uint32_t scalar_bytes = type.is_bool() ? kWordBytes : type.scalar_bytes();
   return {scalar_bytes * type.components, scalar_bytes};
+}
+
+uint32_t extent_bytes(const ir::DataType& type) {
+  std::map<const ir::DataType*, uint32_t> known;
+  return measure(type, known);
 }
 
 bool lower_vars_to_explicit_types(ir::Shader& shader, StorageSet storages, ValueLayout layout_of) {

@@ -79,6 +79,9 @@ using ValueLayout = SizeAndAlignment (*)(ir::Type type);
 /// Vectors are aligned as their components are.
 SizeAndAlignment scalar_layout(ir::Type type);
 
+/// Up to the end of the last scalar, in a type that has its layout.
+uint32_t extent_bytes(const ir::DataType& type);
+
 /// For function, shared and constant storage. Variables that have an `offset` are laid out already.
 bool lower_vars_to_explicit_types(ir::Shader& shader, StorageSet storages, ValueLayout layout_of);
 /// `format` is for uniform and storage buffers; each other storage has only one that suits it. Functions must have
@@ -110,6 +113,7 @@ bool clamp_image_array_sizes(ir::Shader& shader);
 /// Handles must be descriptors, with their copies propagated.
 bool lower_ycbcr_textures(ir::Shader& shader, const abi::ResourceLayout* layout);
 bool lower_derivatives(ir::Shader& shader);
+/// A `subgroup_size` of 0 is known only as the shader runs: the size and the lane then stay built-ins.
 bool lower_subgroups(ir::Shader& shader, uint32_t subgroup_size, const compiler::SubgroupLowering& options);
 
 }  // namespace tachylite::passes

@@ -45,6 +45,30 @@ ir::Dimension dimension_of(uint32_t dim) {
   }
 }
 
+ir::Numeric numeric_of(const Type& component, uint32_t format) {
+  if (!component.leaf.is_float()) return component.is_signed ? ir::Numeric::sint : ir::Numeric::uint;
+  if (format == spv::ImageFormatRgba8Snorm) return ir::Numeric::snorm;
+  if (format >= spv::ImageFormatRgba16Snorm && format <= spv::ImageFormatR8Snorm) return ir::Numeric::snorm;
+  const bool is_unorm =
+      format == spv::ImageFormatRgba8 || (format >= spv::ImageFormatRgba16 && format <= spv::ImageFormatR8);
+  return is_unorm ? ir::Numeric::unorm : ir::Numeric::real;
+}
+
+uint32_t word_channels(uint32_t format) {
+  switch (format) {
+    case spv::ImageFormatR32f:
+    case spv::ImageFormatR32i:
+    case spv::ImageFormatR32ui: return 1;
+    case spv::ImageFormatRg32f:
+    case spv::ImageFormatRg32i:
+    case spv::ImageFormatRg32ui: return 2;
+    case spv::ImageFormatRgba32f:
+    case spv::ImageFormatRgba32i:
+    case spv::ImageFormatRgba32ui: return 4;
+    default: return 0;
+  }
+}
+
 ir::Builtin builtin_of(uint32_t number) {
 #define TL_BUILTIN(name, spirv) \
   if (number == spv::BuiltIn##spirv && number != spv::BuiltInMax) return ir::Builtin::name;
@@ -187,6 +211,15 @@ void Types::make_image(Type& type, const Instruction& instruction) {
   type.image.set(Attribute::dimension, dimension);
   if (is_arrayed) type.image.set(Attribute::arrayed);
   if (is_multisampled) type.image.set(Attribute::multisampled);
+
+  constexpr uint32_t kWithoutSampler = 2;
+  const bool is_storage = instruction[5] == kWithoutSampler && dimension != ir::Dimension::subpass;
+  const uint32_t format = instruction[6];
+  const ir::Numeric numeric = numeric_of(*type.element, is_storage ? format : uint32_t{spv::ImageFormatUnknown});
+  if (numeric != ir::Numeric::real) type.declaration.set(Attribute::numeric, numeric);
+  if (!is_storage) return;
+  type.declaration.set(Attribute::resource, ir::Resource::storage_image);
+  if (const uint32_t channels = word_channels(format)) type.declaration.set(Attribute::channels, channels);
 }
 
 void Types::declare(const Instruction& instruction, uint32_t array_length) {

@@ -42,6 +42,8 @@ struct Type {
   uint32_t storage_class = 0;
   /// Of an image: `dimension`, `arrayed` and `multisampled`.
   ir::Attributes image;
+  /// Of an image, for its variable: `resource`, `numeric` and `channels`.
+  ir::Attributes declaration;
 
   /// Without any layout: types that differ only in decorations and signs have the same one. Null if it has no values.
   const ir::DataType* shape = nullptr;

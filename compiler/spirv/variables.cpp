@@ -57,6 +57,11 @@ ir::Attributes describe(Reader& r, const Type& pointer, const Decorations& decor
       r.spend_on(type);
       ir::Attributes attributes = interface_attributes(decorations);
       check_interface(*pointer.leaf.pointee, attributes, false);
+      // Only these meet a format. Between stages, bits are passed as they are.
+      const ir::Stage formatted = pointer.leaf.storage == Storage::input ? ir::Stage::vertex : ir::Stage::fragment;
+      if (r.source.stage == formatted && type.without_arrays().is_signed && !attributes.has(Attribute::builtin)) {
+        attributes.set(Attribute::numeric, ir::Numeric::sint);
+      }
       return attributes;
     }
     case Storage::uniform_buffer:
@@ -67,10 +72,14 @@ ir::Attributes describe(Reader& r, const Type& pointer, const Decorations& decor
       if (!type.can_be_laid_out()) fail("type %{} cannot be in a buffer", type.id);
       return is_bound ? binding_attributes(decorations) : ir::Attributes();
     }
-    case Storage::resource:
+    case Storage::resource: {
       if (!type.has_handle || type.without_arrays().is_composite())
         fail("a resource must be an image, a sampler or an acceleration structure");
-      return binding_attributes(decorations);
+      const Type& handle = type.without_arrays();
+      ir::Attributes attributes = binding_attributes(decorations);
+      attributes.merge((handle.kind == Kind::sampled_image ? *handle.element : handle).declaration);
+      return attributes;
+    }
     case Storage::shared:
       r.require_workgroups();
       if (!type.is_plain_data()) fail("workgroup memory cannot hold pointers, images or samplers");
