@@ -19,22 +19,19 @@ using machine::use;
 constexpr uint16_t kScalarGprs = 32;
 constexpr uint16_t kScalarFprs = 16;
 
-std::vector<uint16_t> runs(unsigned first, unsigned end, unsigned length) {
-  std::vector<uint16_t> starts;
-  for (unsigned start = first; start + length <= end; start += length) starts.push_back(static_cast<uint16_t>(start));
-  return starts;
-}
-
-std::vector<machine::RegisterClass> register_classes(uint32_t lanes) {
+// A run moves as one, so each class has a file of its own in which a place counts as one register.
+void describe_registers(machine::Function& function, uint32_t lanes) {
+  using machine::places_between;
   // Only the last three can be predicates. r0 and r12 are the encoder's; r1, r2 and r31 are base addresses.
   std::vector<uint16_t> gprs = {4, 5, 6, 7, 8, 9, 11};
-  std::ranges::copy(runs(13, 30, 1), std::back_inserter(gprs));
+  std::ranges::copy(places_between(13, 30, 1, 1), std::back_inserter(gprs));
   gprs.insert(gprs.end(), {30, 10, 3});
-  return {{gprs, 3, 8, 0},
-          {runs(kScalarGprs, kRegisterCount, lanes), 0, 8 * lanes},
-          {runs(0, kScalarFprs, 1), 0, 8},
-          {runs(kScalarFprs, kRegisterCount, lanes), 0, 8 * lanes},
-          {{0}, 0, 8}};
+  function.files = {{8, 0}, {8 * lanes}, {8}, {8 * lanes}, {8}};
+  function.classes = {{gpr, 1, gprs, 3},
+                      {gpr_run, 1, places_between(kScalarGprs, kRegisterCount, lanes, lanes)},
+                      {fpr, 1, places_between(0, kScalarFprs, 1, 1)},
+                      {fpr_run, 1, places_between(kScalarFprs, kRegisterCount, lanes, lanes)},
+                      {condition, 1, {0}}};
 }
 
 Class class_of(const Value& value) {
@@ -59,7 +56,7 @@ Value as(Value value, ir::Type type) {
 }
 
 Builder::Builder(MachineCode& code) : code_(code) {
-  code.function.classes = register_classes(code.lanes);
+  describe_registers(code.function, code.lanes);
   start(new_block());
 }
 
@@ -139,7 +136,7 @@ Value Builder::all_lanes() { return intern(ir::kBool, true, {low_bits(lanes())})
 void Builder::add(Kind kind, Opcode opcode, std::initializer_list<machine::Operand> operands,
                   const Predicate& predicate, unsigned modifiers) {
   machine::Instruction instruction{
-      .kind = kind, .modifiers = static_cast<uint8_t>(modifiers), .opcode = static_cast<uint16_t>(opcode)};
+      .kind = kind, .modifiers = modifiers, .opcode = static_cast<uint16_t>(opcode)};
   for (const machine::Operand& operand : operands) instruction.add(operand);
   if (predicate) instruction.add({.role = machine::Operand::Role::use, .special = true, .reg = predicate->reg});
   code_.function.blocks[current_].instructions.push_back(instruction);

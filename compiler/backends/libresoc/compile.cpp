@@ -16,7 +16,7 @@ Binary compile(const ir::Shader& kernel, const compiler::CompilerOptions& option
   MachineCode code{.lanes = options.subgroup_size};
   Selector(kernel, options, code).run();
   machine::remove_dead_code(code.function);
-  machine::allocate_registers(code.function);
+  machine::allocate_registers(code.function, machine::Flow::thread, options.debug.validate);
   return encode_kernel(code);
 }
 

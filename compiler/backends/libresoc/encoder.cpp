@@ -237,7 +237,7 @@ class Encoder {
     const machine::Operand& first = instruction.operands().front();
     const machine::VirtualRegister& reg = function_[first.reg];
     if (class_of(first) == condition) fail("two comparisons' results were wanted at once");
-    if (instruction.kind == Kind::copy) {
+    if (instruction.kind == Kind::move) {
       const Operand from = translate(instruction.operands()[1]);
       return emit(is_float(first) ? Instruction(Opcode::fmr, {translate(first), from})
                                   : Instruction(Opcode::or_, {translate(first), from, from}));
@@ -249,15 +249,7 @@ class Encoder {
     emit({opcode, {translate(first), kSpillOffset + reg.spill_offset, kFrameRegister}});
   }
 
-  /// Where control really goes: past the blocks that only lead on.
-  Label destination(BlockId block) const {
-    for (size_t steps = 0; steps < function_.blocks.size() && function_.blocks[block].instructions.empty(); ++steps) {
-      const std::vector<BlockId>& successors = function_.blocks[block].successors;
-      if (successors.empty()) return next_subgroup_;
-      block = successors.front();
-    }
-    return block;
-  }
+  Label destination(BlockId block) const { return machine::destination(function_, block).value_or(next_subgroup_); }
 
   void emit_block(BlockId id, std::optional<Label> next) {
     const machine::Block& block = function_.blocks[id];
@@ -277,18 +269,7 @@ class Encoder {
   }
 
   void emit_blocks() {
-    // An empty block stays only as the entry, or as part of an endless loop of such blocks.
-    const auto is_bypassed = [&](BlockId block) {
-      const Label target = destination(block);
-      return target != block && (target == next_subgroup_ || !function_.blocks[target].instructions.empty());
-    };
-    std::vector<BlockId> layout;
-    for (const bool is_cold : {false, true}) {
-      for (const BlockId block : function_.order) {
-        if (function_.blocks[block].is_cold == is_cold && (layout.empty() || !is_bypassed(block)))
-          layout.push_back(block);
-      }
-    }
+    const std::vector<BlockId> layout = machine::lay_out(function_);
     for (size_t index = 0; index < layout.size(); ++index) {
       emit_block(layout[index], index + 1 < layout.size() ? std::optional(layout[index + 1]) : std::nullopt);
     }

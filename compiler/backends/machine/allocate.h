@@ -4,8 +4,8 @@
 
 namespace tachylite::machine {
 
-/// Gives each operand a place, and adds the spills, reloads and copies that this takes, some in new blocks on edges.
-/// Each class must have as many places as one instruction has operands of it.
-void allocate_registers(Function& function);
+/// Gives each operand a place, and adds the spills, reloads and moves that this takes, some in new blocks on edges.
+/// Each file must have room for all the operands of any one instruction. With `validates`, the result is checked.
+void allocate_registers(Function& function, Flow flow, bool validates);
 
 }  // namespace tachylite::machine

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "compiler/backends/machine/liveness.h"
@@ -19,17 +20,18 @@ struct Copy {
 
 class Coalescer {
  public:
-  explicit Coalescer(Function& function) : function_(function), liveness_(function) {}
+  Coalescer(Function& function, Flow flow) : function_(function), liveness_(function, flow) {}
 
   void run() {
     std::vector<Copy> copies;
     for (const BlockId block : function_.order) {
       Position position = liveness_[block].span.first;
       for (const Instruction& instruction : function_.blocks[block].instructions) {
-        if (instruction.kind == Instruction::Kind::copy && !function_[instruction.operands()[1].reg].constant) {
+        if (is_candidate(instruction)) {
           copies.push_back({instruction.operands()[0].reg, instruction.operands()[1].reg});
           copied_at_[position] = copies.back().from;
         }
+        if (std::ranges::any_of(instruction.operands(), &Operand::early)) early_at_.insert(position);
         ++position;
       }
     }
@@ -38,6 +40,13 @@ class Coalescer {
   }
 
  private:
+  bool is_candidate(const Instruction& instruction) const {
+    if (instruction.kind != Instruction::Kind::copy) return false;
+    const Reg to = instruction.operands()[0].reg;
+    const VirtualRegister& from = function_[instruction.operands()[1].reg];
+    return liveness_.tracks(to) && !from.constant && from.register_class == function_[to].register_class;
+  }
+
   Reg leader(Reg reg) const {
     const auto found = leaders_.find(reg);
     return found != leaders_.end() ? found->second : reg;
@@ -48,6 +57,7 @@ class Coalescer {
   /// Whether `writer` is ever given another value than `kept` has while that is live.
   bool disturbs(Reg writer, Reg kept) const {
     return std::ranges::any_of(liveness_.writes(writer), [&](Position position) {
+      if (early_at_.contains(position) && liveness_.is_read_at(kept, position)) return true;
       if (!liveness_.is_live_after(kept, position)) return false;
       const auto copy = copied_at_.find(position);
       return copy == copied_at_.end() || copy->second != kept;
@@ -80,12 +90,13 @@ class Coalescer {
   Function& function_;
   const Liveness liveness_;
   std::unordered_map<Position, Reg> copied_at_;
+  std::unordered_set<Position> early_at_;
   std::unordered_map<Reg, Reg> leaders_;
   std::unordered_map<Reg, std::vector<Reg>> groups_;
 };
 
 }  // namespace
 
-void coalesce_copies(Function& function) { Coalescer(function).run(); }
+void coalesce_copies(Function& function, Flow flow) { Coalescer(function, flow).run(); }
 
 }  // namespace tachylite::machine

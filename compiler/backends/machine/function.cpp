@@ -17,6 +17,27 @@ void remove_unreached_blocks(Function& function) {
 
 }  // namespace
 
+std::vector<uint16_t> places_between(unsigned first, unsigned end, unsigned size, unsigned step) {
+  std::vector<uint16_t> starts;
+  for (unsigned start = first; start + size <= end; start += step) starts.push_back(static_cast<uint16_t>(start));
+  return starts;
+}
+
+std::vector<Piece> pieces_of(const Function& function, const Instruction& instruction) {
+  const std::span<const Operand> operands = instruction.operands();
+  const auto last = static_cast<uint8_t>(operands.size() - 1);
+  const bool collects = instruction.kind == Instruction::Kind::collect;
+  std::vector<Piece> pieces;
+  uint8_t part = collects ? 0 : operands[last].part;
+  for (uint8_t index = 0; index < last; ++index) {
+    const auto small = static_cast<uint8_t>(collects ? index + 1 : index);
+    const uint8_t count = function.class_of(operands[small].reg).size;
+    pieces.push_back(collects ? Piece{0, part, small, 0, count} : Piece{small, 0, last, part, count});
+    part += count;
+  }
+  return pieces;
+}
+
 void remove_dead_code(Function& function) {
   remove_unreached_blocks(function);
   std::vector<bool> needed(function.registers.size());
@@ -49,6 +70,30 @@ void remove_dead_code(Function& function) {
     std::erase_if(function.blocks[block].instructions,
                   [&](const Instruction& instruction) { return !is_needed(instruction); });
   }
+}
+
+std::optional<BlockId> destination(const Function& function, BlockId block) {
+  for (size_t steps = 0; steps < function.blocks.size() && function.blocks[block].instructions.empty(); ++steps) {
+    const std::vector<BlockId>& successors = function.blocks[block].successors;
+    if (successors.empty()) return std::nullopt;
+    block = successors.front();
+  }
+  return block;
+}
+
+std::vector<BlockId> lay_out(const Function& function) {
+  // An empty block stays only as the entry, or as part of an endless loop of such blocks.
+  const auto is_bypassed = [&](BlockId block) {
+    const std::optional<BlockId> target = destination(function, block);
+    return target != block && (!target || !function.blocks[*target].instructions.empty());
+  };
+  std::vector<BlockId> layout;
+  for (const bool is_cold : {false, true}) {
+    for (const BlockId block : function.order) {
+      if (function.blocks[block].is_cold == is_cold && (layout.empty() || !is_bypassed(block))) layout.push_back(block);
+    }
+  }
+  return layout;
 }
 
 }  // namespace tachylite::machine

@@ -18,16 +18,32 @@ constexpr size_t index_of(Reg reg) { return static_cast<size_t>(reg); }
 
 using BlockId = uint32_t;
 
-/// The places that one kind of value can be in. A place is one register, or a run of consecutive ones.
+/// The paths that a value travels: those of the program counter, or those of one lane.
+enum class Flow : uint8_t { thread, lane };
+
+struct RegisterFile {
+  /// The memory that one register takes.
+  uint32_t spill_bytes = 0;
+  /// A register in no class, which holds a value only while others change places. Without it they use memory. A file
+  /// that has values of several registers needs one.
+  std::optional<uint16_t> spare;
+  /// `lane` if every write, move and spill touches the active lanes alone. A lane that is off then keeps its values.
+  Flow flow = Flow::thread;
+};
+
+/// The places that one kind of value can be in. Those of the classes of one file may overlap in any way.
 struct RegisterClass {
+  uint8_t file = 0;
+  /// The consecutive registers that a value takes.
+  uint8_t size = 1;
   /// The first register of each place, best first.
   std::vector<uint16_t> places;
   /// How many places, at the list's end, can serve an operand that is `special`.
   uint32_t special_count = 0;
-  uint32_t spill_bytes = 0;
-  /// One more place, which holds no value but while others change places. Without it they use memory.
-  std::optional<uint16_t> spare;
 };
+
+/// The places of `size` registers between `first` and `end` that start at `first` plus a multiple of `step`.
+std::vector<uint16_t> places_between(unsigned first, unsigned end, unsigned size, unsigned step);
 
 struct VirtualRegister {
   uint8_t register_class = 0;
@@ -43,13 +59,17 @@ struct Operand {
     literal,
     use,
     definition,
-    /// Read, and then written in the same place.
+    /// Read, and then written in the same place. Only this can write a part of a value.
     update,
   };
 
   Role role = Role::literal;
   bool special = false;
-  /// Set by allocation: the first register of its place.
+  /// A definition that is written before the sources have all been read, and so shares no register with them.
+  bool early = false;
+  /// Which of its value's registers it starts at.
+  uint8_t part = 0;
+  /// Set by allocation: the first register of its place, plus `part`.
   uint16_t number = 0;
   Reg reg = Reg::none;
   /// A literal's value. Beside a register, it is the target's to use.
@@ -61,34 +81,47 @@ struct Operand {
 };
 
 constexpr Operand literal(int64_t value) { return {.value = static_cast<int32_t>(value)}; }
-constexpr Operand use(Reg reg) { return {.role = Operand::Role::use, .reg = reg}; }
+constexpr Operand use(Reg reg, uint8_t part = 0) { return {.role = Operand::Role::use, .part = part, .reg = reg}; }
 constexpr Operand definition(Reg reg) { return {.role = Operand::Role::definition, .reg = reg}; }
-constexpr Operand update(Reg reg) { return {.role = Operand::Role::update, .reg = reg}; }
+constexpr Operand early_definition(Reg reg) { return {.role = Operand::Role::definition, .early = true, .reg = reg}; }
+constexpr Operand update(Reg reg, uint8_t part = 0) { return {.role = Operand::Role::update, .part = part, .reg = reg}; }
 
-/// It writes at most one register, which may be given the place of one that it reads for the last time.
+inline constexpr size_t kMaxOperands = 10;
+
+/// A definition may be given registers of the values that it reads for the last time, wholly or in part.
 struct Instruction {
   enum class Kind : uint8_t {
-    /// The target's, and of no use unless its result is.
+    /// The target's, and of no use unless a result is.
     pure,
     /// The target's, and always kept.
     effect,
     /// A call after which no allocated register holds what it did.
     call,
-    /// To, from: two registers of one class.
+
+    // Allocation removes these four. The operands of each are in one file.
+    /// To, from. The source may be a part of a larger value.
     copy,
+    /// To, then its parts in order.
+    collect,
+    /// The parts in order, then the value that they come from.
+    split,
     /// Gives a register any value.
     undefined,
-    /// Made by allocation.
+
+    // Allocation makes these three.
+    /// To, from, and a literal count of registers. The two runs do not overlap.
+    move,
+    /// Of a whole value.
     spill,
     reload,
   };
 
   Kind kind = Kind::pure;
   /// These two are the target's.
-  uint8_t modifiers = 0;
+  uint32_t modifiers = 0;
   uint16_t opcode = 0;
   uint8_t operand_count = 0;
-  std::array<Operand, 6> storage{};
+  std::array<Operand, kMaxOperands> storage{};
 
   std::span<Operand> operands() { return {storage.data(), operand_count}; }
   std::span<const Operand> operands() const { return {storage.data(), operand_count}; }
@@ -96,26 +129,38 @@ struct Instruction {
     storage.at(operand_count++) = operand;
     return *this;
   }
+  bool is_renaming() const { return kind >= Kind::copy && kind <= Kind::undefined; }
 };
 
 struct Block {
   std::vector<Instruction> instructions;
   /// With two, the last instruction is a branch to the first.
   std::vector<BlockId> successors;
+  /// Where one lane goes next, if a file follows lanes. With two, this block must be the only way into each. A block
+  /// that no lane passes through mentions no register of such a file.
+  std::vector<BlockId> lane_successors;
   /// Seldom run: it gets no say in where values are kept, and may be laid out apart.
   bool is_cold = false;
+
+  const std::vector<BlockId>& next(Flow flow) const { return flow == Flow::lane ? lane_successors : successors; }
 };
 
 struct Function {
+  std::vector<RegisterFile> files;
   std::vector<RegisterClass> classes;
   std::vector<VirtualRegister> registers = {{}};
   std::vector<Block> blocks;
   /// The blocks in use, from the entry. Only the edges that close loops lead backwards.
   std::vector<BlockId> order;
-  /// Set by allocation.
+  /// Set by allocation. The files of each flow have a spill area of their own.
   uint32_t spill_bytes = 0;
+  uint32_t lane_spill_bytes = 0;
 
   const VirtualRegister& operator[](Reg reg) const { return registers[index_of(reg)]; }
+  const RegisterClass& class_of(Reg reg) const { return classes[(*this)[reg].register_class]; }
+  const RegisterFile& file_of(Reg reg) const { return files[class_of(reg).file]; }
+  bool follows(Reg reg, Flow flow) const { return reg != Reg::none && file_of(reg).flow == flow; }
+
   Reg add_register(uint8_t register_class, std::optional<uint32_t> constant = {}) {
     registers.push_back({register_class, constant});
     return static_cast<Reg>(registers.size() - 1);
@@ -126,7 +171,24 @@ struct Function {
   }
 };
 
+/// A run of registers that a `copy`, `collect` or `split` takes from one of its operands to another.
+struct Piece {
+  uint8_t to_operand;
+  uint8_t to_part;
+  uint8_t from_operand;
+  uint8_t from_part;
+  uint8_t count;
+};
+
+std::vector<Piece> pieces_of(const Function& function, const Instruction& instruction);
+
 /// Drops the blocks that nothing reaches, and the instructions whose results nothing reads.
 void remove_dead_code(Function& function);
+
+/// Where control really goes: past the blocks that only lead on. Nothing if that is the function's end.
+std::optional<BlockId> destination(const Function& function, BlockId block);
+
+/// The blocks that `destination` can give, and the entry: cold ones last.
+std::vector<BlockId> lay_out(const Function& function);
 
 }  // namespace tachylite::machine

@@ -5,11 +5,14 @@
 
 namespace tachylite::machine {
 
-Liveness::Liveness(const Function& function)
-    : blocks_(function.blocks.size()),
+Liveness::Liveness(const Function& function, Flow flow)
+    : flow_(flow),
+      tracked_(function.registers.size()),
+      blocks_(function.blocks.size()),
       reads_(function.registers.size()),
       writes_(function.registers.size()),
       extents_(function.registers.size()) {
+  for (size_t index = 0; index < tracked_.size(); ++index) tracked_[index] = function.follows(static_cast<Reg>(index), flow);
   number_instructions(function);
   find_live_registers(function);
   find_last_uses(function);
@@ -27,7 +30,7 @@ void Liveness::number_instructions(const Function& function) {
     blocks_[block].span.first = position;
     for (const Instruction& instruction : function.blocks[block].instructions) {
       for (const Operand& operand : instruction.operands()) {
-        if (operand.reg == Reg::none) continue;
+        if (!tracks(operand.reg)) continue;
         extend(operand.reg, position);
         if (operand.reads()) reads_[index_of(operand.reg)].push_back(position);
         if (operand.writes()) writes_[index_of(operand.reg)].push_back(position);
@@ -36,8 +39,8 @@ void Liveness::number_instructions(const Function& function) {
     }
     blocks_[block].span.last = position++;
     block_at_.resize(position, block);
-    blocks_[block].successors = function.blocks[block].successors;
-    for (const BlockId successor : function.blocks[block].successors) blocks_[successor].predecessors.push_back(block);
+    blocks_[block].successors = function.blocks[block].next(flow_);
+    for (const BlockId successor : blocks_[block].successors) blocks_[successor].predecessors.push_back(block);
   }
 }
 
@@ -52,7 +55,7 @@ void Liveness::find_live_registers(const Function& function) {
     };
     for (const Instruction& instruction : function.blocks[block].instructions) {
       for (const Operand& operand : instruction.operands()) {
-        if (operand.reads() && !function[operand.reg].constant && !has_written(operand.reg)) {
+        if (operand.reads() && tracks(operand.reg) && !function[operand.reg].constant && !has_written(operand.reg)) {
           readers[index_of(operand.reg)].push_back(block);
         }
       }
@@ -85,16 +88,16 @@ void Liveness::find_last_uses(const Function& function) {
   std::vector<bool> live(function.registers.size());
   for (const BlockId block : function.order) {
     BlockFacts& facts = blocks_[block];
-    std::vector<uint32_t> counts(function.classes.size());
+    std::vector<uint32_t> counts(function.files.size());
     facts.pressure = counts;
     const auto set_live = [&](Reg reg, bool is_live) {
-      if (live[index_of(reg)] == is_live || function[reg].constant) return;
+      if (live[index_of(reg)] == is_live || !tracks(reg) || function[reg].constant) return;
       live[index_of(reg)] = is_live;
-      const uint8_t kind = function[reg].register_class;
-      counts[kind] += is_live ? 1 : -1;
-      facts.pressure[kind] = std::max(facts.pressure[kind], counts[kind]);
+      const RegisterClass& kind = function.class_of(reg);
+      counts[kind.file] += is_live ? kind.size : -kind.size;
+      facts.pressure[kind.file] = std::max(facts.pressure[kind.file], counts[kind.file]);
     };
-    for (const BlockId successor : function.blocks[block].successors) {
+    for (const BlockId successor : blocks_[block].successors) {
       for (const Reg reg : blocks_[successor].live_in) set_live(reg, true);
     }
 
@@ -104,7 +107,7 @@ void Liveness::find_last_uses(const Function& function) {
       const std::span<const Operand> operands = instructions[index].operands();
       for (size_t which = 0; which < operands.size(); ++which) {
         const Reg reg = operands[which].reg;
-        if (reg != Reg::none && !live[index_of(reg)] && !function[reg].constant) facts.dying[index] |= 1u << which;
+        if (tracks(reg) && !live[index_of(reg)] && !function[reg].constant) facts.dying[index] |= 1u << which;
       }
       for (const Operand& operand : operands) {
         if (operand.writes()) set_live(operand.reg, false);
@@ -126,7 +129,7 @@ void Liveness::find_loops(const Function& function) {
     if (!function.blocks[block].is_cold) {
       for (const BlockId header : open) {
         std::vector<uint32_t>& most = blocks_[header].pressure;
-        for (size_t kind = 0; kind < most.size(); ++kind) most[kind] = std::max(most[kind], facts.pressure[kind]);
+        for (size_t file = 0; file < most.size(); ++file) most[file] = std::max(most[file], facts.pressure[file]);
       }
     }
     // Predecessors are listed in the blocks' order.
