@@ -12,7 +12,8 @@ using ir::Op;
 bool is_unlowered(const ir::Instruction& instruction) {
   const Op op = instruction.op();
   // The table lists inputs, outputs, fragments and images together.
-  return (op >= Op::load_input && op <= Op::image_lod) || op == Op::call || instruction.has(ir::Property::Expands);
+  return (op >= Op::load_input && op <= Op::image_lod) || op == Op::call ||
+         (instruction.has(ir::Property::Expands) && !instruction.attributes.has(ir::Attribute::approximate));
 }
 
 }  // namespace

@@ -33,8 +33,9 @@ void lower_resources(PassManager& passes, const abi::ResourceLayout* layout, con
 }
 
 /// Every rewrite that changes a result's bits is here, and sees code that no tier or specialisation has touched.
-bool rewrite_inexactly(PassManager& passes) {
+bool rewrite_inexactly(PassManager& passes, const CompilerOptions& options) {
   bool progress = passes.run("lower_flrp");
+  if (options.native_math) progress |= passes.run("allow_native_math");
   progress |= passes.run("contract_multiply_add");
   progress |= passes.run("lower_doubles");
   progress |= passes.run("lower_frexp");
@@ -93,7 +94,7 @@ void prepare_ir(ir::Shader& shader, const abi::ResourceLayout* layout, const Com
   optimize_with_locals(passes, shader);
 
   bool changed = passes.run("lower_ycbcr_textures");
-  changed |= rewrite_inexactly(passes);
+  changed |= rewrite_inexactly(passes, options);
   changed |= passes.run("lower_discard_to_demote");
   changed |= move_locals_to_memory(passes, options);
   if (changed) optimize_with_locals(passes, shader);

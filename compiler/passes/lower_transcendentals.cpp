@@ -8,6 +8,7 @@ namespace {
 using ir::Op;
 
 ir::Value* lower(ir::Builder& b, const ir::Instruction& alu) {
+  if (alu.attributes.has(ir::Attribute::approximate)) return nullptr;
   switch (alu.op()) {
     case Op::fsin: return library::sin(b, alu.operand(0));
     case Op::fcos: return library::cos(b, alu.operand(0));

@@ -81,6 +81,7 @@ constexpr Pass kPasses[] = {
     TL_PASS(lower_doubles, "Expands the operations on doubles that the target lacks", options.lower_doubles),
     TL_PASS(lower_int64, "Expands the 64-bit integer operations that the target lacks", options.lower_int64),
     TL_PASS(lower_frexp, "Takes floats apart with integer arithmetic"),
+    TL_PASS(allow_native_math, "Marks the float operations for which the hardware's own instructions will do"),
     TL_PASS(lower_flrp, "Expands linear interpolation"),
     TL_PASS(lower_transcendentals, "Expands sines, exponentials, logarithms and powers into polynomials"),
     TL_PASS(lower_tex, "Expands projection, and gathers with four offsets"),

@@ -106,6 +106,9 @@ bool opt_call_data(ir::Shader& shader);
 bool lower_doubles(ir::Shader& shader, const compiler::DoubleLowering& options);
 bool lower_int64(ir::Shader& shader, const compiler::Int64Lowering& options);
 bool lower_frexp(ir::Shader& shader);
+/// Marks as `approximate` the quotients, roots, minima, maxima and elementary functions of 32-bit floats that are not
+/// `exact`. A quotient becomes a product with a reciprocal, and a power an exponential of a logarithm.
+bool allow_native_math(ir::Shader& shader);
 bool lower_flrp(ir::Shader& shader);
 bool lower_transcendentals(ir::Shader& shader);
 bool lower_tex(ir::Shader& shader);

@@ -111,6 +111,8 @@ void read_execution_mode(Reader& r, const Instruction& in, bool size_is_open) {
       if (size_is_open) set_workgroup_size(r, r.constant(in[2]), r.constant(in[3]), r.constant(in[4]));
       break;
     case spv::ExecutionModeEarlyFragmentTests: r.shader.info.early_fragment_tests = true; break;
+    // The hardware's own roots and logarithms may flush denormals.
+    case spv::ExecutionModeDenormPreserve:
     case spv::ExecutionModeSignedZeroInfNanPreserve: r.all_exact = true; break;
     case spv::ExecutionModeDenormFlushToZero:
     case spv::ExecutionModeRoundingModeRTZ:

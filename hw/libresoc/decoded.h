@@ -99,6 +99,7 @@ struct Program::Decoded {
 struct Fault {
   const Detail* detail;
   std::string cause;
+  std::optional<uint64_t> stray_address;
 };
 
 /// The state of one run.

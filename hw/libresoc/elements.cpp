@@ -106,7 +106,9 @@ class Loop {
  private:
   static constexpr Prefix kNoPrefix{};
 
-  [[noreturn]] void fault(std::string cause) const { throw Fault{&detail_, std::move(cause)}; }
+  [[noreturn]] void fault(std::string cause, std::optional<uint64_t> stray_address = {}) const {
+    throw Fault{&detail_, std::move(cause), stray_address};
+  }
 
   bool is_store() const { return kind_ == Kind::store || kind_ == Kind::conditional; }
   bool is_memory() const { return is_store() || kind_ == Kind::load || kind_ == Kind::reserve; }
@@ -427,7 +429,8 @@ class Loop {
     if (!prefix_.fault_first || !has_accessed_) {
       const bool is_read_only = is_store() && !context_.memory.find(address).value_or(Region{}).writable;
       fault(fmt::format("a {}-byte {} {:#x}, which is {}", detail_.meaning->size_bytes,
-                        is_store() ? "store to" : "load from", address, is_read_only ? "read-only" : "outside memory"));
+                        is_store() ? "store to" : "load from", address, is_read_only ? "read-only" : "outside memory"),
+            address);
     }
     cut_length(false);
     return false;

@@ -129,6 +129,7 @@ Outcome run(const Program& program, State& state, const Memory& memory, const Ru
   } catch (const Fault& fault) {
     state.pc = fault.detail->address;
     outcome.stop = Stop::fault;
+    outcome.stray_address = fault.stray_address;
     outcome.instructions -= options.observer != nullptr ? 1 : decoded.op_at(state.pc)->remaining;
     outcome.message = fmt::format("{}, {}", fault.cause, locate(decoded, *fault.detail));
   }

@@ -135,8 +135,7 @@ Value Builder::all_lanes() { return intern(ir::kBool, true, {low_bits(lanes())})
 
 void Builder::add(Kind kind, Opcode opcode, std::initializer_list<machine::Operand> operands,
                   const Predicate& predicate, unsigned modifiers) {
-  machine::Instruction instruction{
-      .kind = kind, .modifiers = modifiers, .opcode = static_cast<uint16_t>(opcode)};
+  machine::Instruction instruction{.kind = kind, .modifiers = modifiers, .opcode = static_cast<uint16_t>(opcode)};
   for (const machine::Operand& operand : operands) instruction.add(operand);
   if (predicate) instruction.add({.role = machine::Operand::Role::use, .special = true, .reg = predicate->reg});
   code_.function.blocks[current_].instructions.push_back(instruction);

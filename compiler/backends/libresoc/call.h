@@ -17,8 +17,4 @@ inline constexpr int kUnitLanesRegister = 12;
 inline constexpr uint32_t kExchangeOffset = 64;
 static_assert(sizeof(abi::KernelArguments) <= kExchangeOffset);
 
-/// Device memory, and nothing else, also appears with this bit set in its addresses. Physical pointers are followed
-/// there, so that a stray one faults without any test in the code.
-inline constexpr uint64_t kDeviceWindow = uint64_t{1} << 62;
-
 }  // namespace tachylite::libresoc::backend

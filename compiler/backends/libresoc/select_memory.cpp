@@ -6,6 +6,7 @@
 #include "base/bits.h"
 #include "compiler/backends/libresoc/call.h"
 #include "compiler/backends/libresoc/selector.h"
+#include "hw/abi/device_window.h"
 
 namespace tachylite::libresoc::backend {
 namespace {
@@ -92,7 +93,7 @@ Address Selector::locate(const ir::MemoryAccess& access, const Value& offset, bo
     address.base = b_.compute(Opcode::add, kU64, {address.base, offset});
   }
   if (access.space == Space::physical) {
-    address.base = b_.compute(Opcode::or_, kU64, {address.base, b_.u64(kDeviceWindow)});
+    address.base = b_.compute(Opcode::or_, kU64, {address.base, b_.u64(abi::kDeviceWindow)});
   }
   return address;
 }

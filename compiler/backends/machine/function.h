@@ -84,7 +84,9 @@ constexpr Operand literal(int64_t value) { return {.value = static_cast<int32_t>
 constexpr Operand use(Reg reg, uint8_t part = 0) { return {.role = Operand::Role::use, .part = part, .reg = reg}; }
 constexpr Operand definition(Reg reg) { return {.role = Operand::Role::definition, .reg = reg}; }
 constexpr Operand early_definition(Reg reg) { return {.role = Operand::Role::definition, .early = true, .reg = reg}; }
-constexpr Operand update(Reg reg, uint8_t part = 0) { return {.role = Operand::Role::update, .part = part, .reg = reg}; }
+constexpr Operand update(Reg reg, uint8_t part = 0) {
+  return {.role = Operand::Role::update, .part = part, .reg = reg};
+}
 
 inline constexpr size_t kMaxOperands = 10;
 

@@ -12,7 +12,8 @@ Liveness::Liveness(const Function& function, Flow flow)
       reads_(function.registers.size()),
       writes_(function.registers.size()),
       extents_(function.registers.size()) {
-  for (size_t index = 0; index < tracked_.size(); ++index) tracked_[index] = function.follows(static_cast<Reg>(index), flow);
+  for (size_t index = 0; index < tracked_.size(); ++index)
+    tracked_[index] = function.follows(static_cast<Reg>(index), flow);
   number_instructions(function);
   find_live_registers(function);
   find_last_uses(function);

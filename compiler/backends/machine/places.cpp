@@ -57,7 +57,10 @@ Instruction Places::reload(Reg reg, Place to) const {
 }
 
 Instruction Places::move(Reg reg, Place to, Place from, uint32_t count) const {
-  return Instruction{.kind = Kind::move}.add(placed(definition(reg), to)).add(placed(use(reg), from)).add(literal(count));
+  return Instruction{.kind = Kind::move}
+      .add(placed(definition(reg), to))
+      .add(placed(use(reg), from))
+      .add(literal(count));
 }
 
 }  // namespace tachylite::machine

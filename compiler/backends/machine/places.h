@@ -31,7 +31,9 @@ class Places {
   bool allows(Reg reg, Place place, bool special = false) const;
   std::optional<Place> spare(Reg reg) const;
 
-  Place place_of(const Operand& operand) const { return start_of(function_.class_of(operand.reg).file) + operand.number; }
+  Place place_of(const Operand& operand) const {
+    return start_of(function_.class_of(operand.reg).file) + operand.number;
+  }
   Operand placed(Operand operand, Place place) const;
 
   Instruction spill(Reg reg, Place from) const;

@@ -24,7 +24,8 @@ std::vector<Instruction> edge_code(const Function& function, const Places& place
   for (const Resident& before : from) {
     if (!before.is_dirty) continue;
     const Resident* after = find_resident(to, before.reg);
-    if (after != nullptr ? !after->is_dirty : is_live(before.reg)) code.push_back(places.spill(before.reg, before.place));
+    if (after != nullptr ? !after->is_dirty : is_live(before.reg))
+      code.push_back(places.spill(before.reg, before.place));
   }
   std::vector<Instruction> reloads;
   std::vector<Move> moves;
@@ -62,7 +63,8 @@ void move_at_once(const Function& function, const Places& places, std::vector<Mo
     } else if (run != moves.end()) {
       const Move whole = *run;
       run->count = 1;
-      for (uint32_t part = 1; part < whole.count; ++part) moves.push_back({whole.reg, whole.to + part, whole.from + part, 1});
+      for (uint32_t part = 1; part < whole.count; ++part)
+        moves.push_back({whole.reg, whole.to + part, whole.from + part, 1});
     } else if (const std::optional<Place> spare = places.spare(first.reg)) {
       // The whole of this cycle is then free to go, before any other needs the spare.
       code.push_back(places.move(first.reg, *spare, std::exchange(first.from, *spare), 1));
