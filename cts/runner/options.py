@@ -58,7 +58,7 @@ def _make_parser() -> argparse.ArgumentParser:
                        help="deqp-vk, in the folder that holds its data (default: $DEQP_VK)")
     group.add_argument("--driver", type=Path, default=ROOT / "build/release/tachylite_icd.json", metavar="MANIFEST",
                        help="the driver's manifest (default: build/release/tachylite_icd.json)")
-    group.add_argument("--tier", choices=["auto", "jit", "interpreter"], help="sets TACHYLITE_TIER")
+    group.add_argument("--tier", choices=["auto", "jit", "direct", "interpreter"], help="sets TACHYLITE_TIER")
 
     group = parser.add_argument_group("which cases, applied in this order")
     group.add_argument("--cases", type=Path, metavar="FILE",

@@ -3,28 +3,23 @@
 #include "base/bits.h"
 #include "base/log.h"
 #include "base/task_thread.h"
+#include "compiler/backends/host/direct_code.h"
 #include "compiler/backends/host/report.h"
 #include "compiler/backends/host/vectorize.h"
 #include "compiler/ir/ir.h"
 #include "runtime/device.h"
 #include "runtime/heap.h"
 #include "runtime/host/code.h"
+#include "runtime/host/tier_policy.h"
 #include "runtime/units.h"
 
 namespace tachylite::runtime {
 namespace {
 
-// LLVM takes about as long as this many interpreted steps, and this many more for each step that it compiles.
-constexpr uint64_t kCompileCost = 300'000;
-constexpr uint64_t kCompileCostPerStep = 5'000;
-/// Quick code runs about this many steps in the time that the interpreter takes for one.
-constexpr uint64_t kQuickCodeSpeed = 8;
 /// Past this many steps a full effort could take minutes.
 constexpr uint64_t kMaxStepsToImprove = 100'000;
-/// Quick code gives each value a place on the thread's stack, so a kernel with more lanes of them is only interpreted.
+/// Quick code gives each value a place on the thread's stack, so a kernel with more lanes of them never goes to LLVM.
 constexpr uint64_t kMaxLaneStepsToCompile = 1'200'000;
-/// A guess, for a kernel that has not run yet.
-constexpr uint64_t kStepsPerLoopStep = 8;
 
 /// What a unit call needs besides the Call that the kernel sees.
 struct CallInProgress : host::Call {
@@ -61,6 +56,7 @@ class HostExecutor final : public Executor {
   }
 
   Device& device() const { return device_; }
+  const host::Cpu& cpu() const { return source_.cpu(); }
 
   void in_background(std::weak_ptr<Code> code, void (Code::*compile)()) {
     background_.post([code = std::move(code), compile] {
@@ -80,30 +76,40 @@ class HostExecutor final : public Executor {
   TaskThread background_;
 };
 
-/// Changes tier between calls. Both tiers run the same vector IR, so the results cannot tell.
+/// Changes tier between calls. All tiers run the same vector IR, so the results cannot tell.
 class HostKernel final : public Kernel {
  public:
   HostKernel(HostExecutor& executor, std::shared_ptr<Code> code)
       : executor_(executor),
         code_(std::move(code)),
-        step_count_(code_->kernel().step_count()),
-        tier_(step_count_ * code_->kernel().lanes > kMaxLaneStepsToCompile ? Tier::interpreter
-                                                                           : executor.device().settings().tier),
-        compile_cost_(kCompileCost + kCompileCostPerStep * step_count_),
+        tier_(executor.device().settings().tier),
         blank_call_{.constant_data = address_of(code_->kernel().constant_data.data()),
                     .heap_address = executor.device().heap().address(),
                     .heap_bytes = executor.device().heap().size_bytes(),
                     .cancelled = address_of(&executor.device().cancelled()),
                     .call_unit = serve_unit} {
-    if (tier_ == Tier::jit) code_->compile();
-    if (tier_ == Tier::automatic) code_->load_if_cached();
+    const size_t step_count = code_->kernel().step_count();
+    const bool uses_llvm = (tier_ == Tier::automatic || tier_ == Tier::jit) &&
+                           step_count * code_->kernel().lanes <= kMaxLaneStepsToCompile;
+    if (uses_llvm && tier_ == Tier::jit) code_->compile();
+    if (uses_llvm && tier_ == Tier::automatic) code_->load_if_cached();
+    if (tier_ != Tier::interpreter && code_->machine_code() == nullptr) {
+      direct_ = host::DirectCode::make(code_->interpreter(), executor.cpu());
+    }
+    if (!uses_llvm) return;
+    if (step_count <= kMaxStepsToImprove)
+      improving_.emplace(code_->kernel(), direct_ ? SlowTier::direct : SlowTier::quick);
+    // Direct code is as fast as LLVM's quick code.
+    if (!direct_) compiling_.emplace(code_->kernel(), SlowTier::interpreter);
   }
 
   void expect(uint64_t invocation_count) override {
-    if (tier_ == Tier::interpreter || code_->is_final()) return;
-    const uint64_t steps = estimated_steps(invocation_count);
-    if (may_improve() && steps / kQuickCodeSpeed > compile_cost_ / 4) return code_->improve();
-    if (code_->machine_code() == nullptr && steps > compile_cost_) code_->compile();
+    if (code_->is_final()) return;
+    const auto is_due = [&](const std::optional<TierPolicy>& policy) {
+      return policy && policy->is_worth_waiting_for(policy->steps_of_job(invocation_count));
+    };
+    if (is_due(improving_)) return code_->improve();
+    if (code_->machine_code() == nullptr && is_due(compiling_)) code_->compile();
   }
 
   void run(const abi::KernelArguments& arguments, Worker& worker) override {
@@ -113,34 +119,23 @@ class HostKernel final : public Kernel {
     CallInProgress call{blank_call_, &worker, code_->kernel().lanes};
     call.arguments = arguments;
     call.memory = address_of(worker.memory(memory_bytes));
-    const host::Status status = machine_code != nullptr ? machine_code->run(call) : interpret(call);
+    const host::Status status = machine_code != nullptr ? machine_code->run(call) : run_without_llvm(call);
     if (status != host::Status::done) report(status, call);
-    if (machine_code != nullptr && may_improve()) {
-      charge(quick_cost_, estimated_steps(arguments.invocation_count) / kQuickCodeSpeed, &Code::improve);
+    if (machine_code != nullptr && !code_->is_final() && improving_) {
+      charge(improving_, improving_->steps_of_job(arguments.invocation_count), &Code::improve);
     }
   }
 
  private:
-  host::Status interpret(host::Call& call) {
+  host::Status run_without_llvm(host::Call& call) {
     uint64_t steps = 0;
-    const host::Status status = code_->interpreter().run(call, steps);
-    if (tier_ == Tier::automatic) charge(interpreted_cost_, steps, &Code::compile);
+    const host::Status status = direct_ ? direct_->run(call, steps) : code_->interpreter().run(call, steps);
+    direct_ ? charge(improving_, steps, &Code::improve) : charge(compiling_, steps, &Code::compile);
     return status;
   }
 
-  bool may_improve() const { return !code_->is_final() && step_count_ <= kMaxStepsToImprove; }
-
-  uint64_t estimated_steps(uint64_t invocation_count) const {
-    const host::VectorKernel& kernel = code_->kernel();
-    const uint64_t batches = divide_rounding_up(invocation_count, uint64_t{kernel.lanes} * kernel.batch_subgroups);
-    return std::min(batches, kCompileCost) * step_count_ * (kernel.has_loops ? kStepsPerLoopStep : 1);
-  }
-
-  /// A kernel that has already cost a good part of its compilation is likely to go on.
-  void charge(std::atomic<uint64_t>& total, uint64_t steps, void (Code::*compile)()) {
-    const uint64_t mark = compile_cost_ / 4;
-    const uint64_t before = total.fetch_add(steps, std::memory_order_relaxed);
-    if (before < mark && before + steps >= mark) executor_.in_background(code_, compile);
+  void charge(std::optional<TierPolicy>& policy, uint64_t steps, void (Code::*compile)()) {
+    if (policy && policy->charge(steps)) executor_.in_background(code_, compile);
   }
 
   [[noreturn]] void report(host::Status status, const CallInProgress& call) const {
@@ -152,13 +147,12 @@ class HostKernel final : public Kernel {
 
   HostExecutor& executor_;
   const std::shared_ptr<Code> code_;
-  const uint64_t step_count_;
   const Tier tier_;
-  const uint64_t compile_cost_;
   const host::Call blank_call_;
-  /// What each slower tier has cost so far, in interpreted steps.
-  std::atomic<uint64_t> interpreted_cost_ = 0;
-  std::atomic<uint64_t> quick_cost_ = 0;
+  std::unique_ptr<host::DirectCode> direct_;
+  /// When to make LLVM's first code, and its final code. Each is absent if that is never.
+  std::optional<TierPolicy> compiling_;
+  std::optional<TierPolicy> improving_;
 };
 
 std::unique_ptr<Kernel> HostExecutor::compile(std::unique_ptr<ir::Shader> kernel, std::string name,

@@ -57,7 +57,7 @@ TEST(Settings, ReportsAnotherIdentityOnlyWhenAsked) {
 
 TEST(Settings, NamesAWrongValueAndTheValidOnes) {
   EXPECT_EQ(error_from({{"TACHYLITE_TIER", "fast"}}),
-            "TACHYLITE_TIER cannot be \"fast\"; it takes auto, jit or interpreter");
+            "TACHYLITE_TIER cannot be \"fast\"; it takes auto, jit, direct or interpreter");
   for (const std::string threads : {"0", "-1", "2x", "5000"}) {
     EXPECT_EQ(error_from({{"TACHYLITE_THREADS", threads}}),
               "TACHYLITE_THREADS cannot be \"" + threads + "\"; it takes 1 to 1024");

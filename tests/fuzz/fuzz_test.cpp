@@ -50,7 +50,10 @@ Words random_words(uint64_t seed) {
 /// One program's runs, each of which must leave the output as the first did.
 class Trial {
  public:
-  explicit Trial(uint64_t seed) : seed_(seed), program_(generate_program(seed)), input_(random_words(seed)) {}
+  explicit Trial(uint64_t seed)
+      : seed_(seed),
+        program_(generate_program(seed, from_environment("FUZZ_STATEMENTS", UINT32_MAX))),
+        input_(random_words(seed)) {}
 
   const ir::Shader& shader() const { return *program_.shader; }
 
@@ -144,22 +147,24 @@ TEST(RandomPrograms, ReadBackAsTheyArePrinted) {
   });
 }
 
-TEST(RandomPrograms, KeepTheirMeaningThroughTheOptimiser) {
-  const std::unique_ptr<runtime::Device> device = make_device(Tier::interpreter, 0);
-  for_each_seed(500, [&](uint64_t /*seed*/, Trial& trial) { check_compiler(trial, *device); });
-}
-
-TEST(RandomPrograms, GiveTheSameOnBothTiers) {
-  std::vector<std::array<std::unique_ptr<runtime::Device>, 2>> devices;
-  for (const uint32_t batch : {0, 1, 2, 4, 1})
-    devices.push_back({make_device(Tier::interpreter, batch), make_device(Tier::jit, batch)});
-  for_each_seed(60, [&](uint64_t seed, Trial& trial) {
-    const auto& [interpreter, jit] = devices[seed % devices.size()];
+void check_tiers(uint64_t count, bool uses_llvm) {
+  std::vector<std::array<std::unique_ptr<runtime::Device>, 3>> devices;
+  for (const uint32_t batch : {0, 1, 2, 4, 1}) {
+    devices.push_back(
+        {make_device(Tier::interpreter, batch), make_device(Tier::direct, batch), make_device(Tier::jit, batch)});
+  }
+  for_each_seed(count, [&](uint64_t seed, Trial& trial) {
+    const auto& [interpreter, direct, jit] = devices[seed % devices.size()];
     const std::unique_ptr<ir::Shader> kernel = check_compiler(trial, *interpreter);
     trial.execute(*kernel, *interpreter, "the interpreter");
-    trial.execute(*kernel, *jit, "the JIT");
+    trial.execute(*kernel, *direct, "the direct code");
+    if (uses_llvm) trial.execute(*kernel, *jit, "the JIT");
   });
 }
+
+TEST(RandomPrograms, GiveTheSameOnAllTiers) { check_tiers(60, true); }
+
+TEST(RandomPrograms, GiveTheSameWithoutLlvm) { check_tiers(500, false); }
 
 TEST(RandomPrograms, GiveTheSameOnLibreSoc) {
   Settings settings = read_settings();

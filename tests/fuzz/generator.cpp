@@ -12,11 +12,11 @@ constexpr size_t kMaxDepth = 6;
 
 }  // namespace
 
-Generator::Generator(uint64_t seed, ir::Shader& shader)
+Generator::Generator(uint64_t seed, uint32_t max_statements, ir::Shader& shader)
     : random_(seed), shader_(shader), b_(*shader.add_function("main").body) {
   // Contraction would change results.
   b_.exact = true;
-  budget_ = random_.among({2, 4, 6, 10, 16, 24, 40});
+  budget_ = static_cast<int>(std::min(random_.among({2U, 4U, 6U, 10U, 16U, 24U, 40U}), max_statements));
   invocation_count_ = random_.among({1, 5, 8, 13, 16, 24, 32, 32, 43, 64, 64});
   has_barriers_ = random_.one_in(2);
   if (has_barriers_ || !random_.one_in(3)) shader.info.invocation_count = invocation_count_;
@@ -165,9 +165,9 @@ void Generator::call() {
   for (const ir::Type type : callee->result_types) observe(keep(made.add_result(type)));
 }
 
-Program generate_program(uint64_t seed) {
+Program generate_program(uint64_t seed, uint32_t max_statements) {
   Program program{std::make_unique<ir::Shader>()};
-  program.invocation_count = Generator(seed, *program.shader).generate();
+  program.invocation_count = Generator(seed, max_statements, *program.shader).generate();
   return program;
 }
 

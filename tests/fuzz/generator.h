@@ -12,7 +12,7 @@ enum class Lanes : bool { any, uniform };
 
 class Generator {
  public:
-  Generator(uint64_t seed, ir::Shader& shader);
+  Generator(uint64_t seed, uint32_t max_statements, ir::Shader& shader);
 
   /// Gives the number of invocations to run.
   uint32_t generate();

@@ -16,7 +16,7 @@ struct Program {
   uint32_t invocation_count = 0;
 };
 
-/// The same for a seed on every machine.
-Program generate_program(uint64_t seed);
+/// The same for a seed on every machine. It has up to 40 statements, each of which may be a whole construct.
+Program generate_program(uint64_t seed, uint32_t max_statements);
 
 }  // namespace tachylite::fuzz

@@ -37,10 +37,11 @@ Verdicts verdicts(const std::string& body, const compiler::CompilerOptions& opti
   const Affine affine(*shader, divergence, options.subgroup_size);
   Verdicts found;
   const auto judge = [&](const ir::Value* value) {
-    if (value->name.empty() || std::isdigit(value->name[0]) != 0) return;
+    const std::string name = value->id() < shader->value_names.size() ? shader->value_names[value->id()] : "";
+    if (name.empty() || std::isdigit(name[0]) != 0) return;
     const LanePattern& pattern = affine[*value];
     const std::string stride = (pattern.is_exact() ? "stride " : "likely ") + std::to_string(pattern.stride);
-    found[value->name] = !divergence.is_divergent(*value) ? "uniform" : pattern.is_unknown() ? "varying" : stride;
+    found[name] = !divergence.is_divergent(*value) ? "uniform" : pattern.is_unknown() ? "varying" : stride;
   };
   ir::for_each_instruction(*shader, [&](const ir::Instruction& instruction) {
     std::ranges::for_each(instruction.results(), judge);

@@ -89,8 +89,9 @@ class Tir : public testing::TestWithParam<std::string> {
 
   void run_everywhere(const ir::Shader& shader, const abi::ResourceLayout& layout, std::string_view when) const {
     if (text_of("run").empty()) return;
-    for (const Machine& machine : {Machine{"evaluator", {}, options_.subgroup_size},
-                                   Machine{"interpreter", Tier::interpreter}, Machine{"JIT", Tier::jit}}) {
+    for (const Machine& machine :
+         {Machine{"evaluator", {}, options_.subgroup_size}, Machine{"interpreter", Tier::interpreter},
+          Machine{"direct code", Tier::direct}, Machine{"JIT", Tier::jit}}) {
       if (machine.subgroup_size != options_.subgroup_size || (machine.tier && text_of("backends") == "none")) return;
       try {
         run_script(directives_, machine, shader, layout);

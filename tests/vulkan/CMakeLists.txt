@@ -6,7 +6,7 @@ find_package(X11 REQUIRED)
 
 set(environment VK_DRIVER_FILES=${PROJECT_BINARY_DIR}/tachylite_icd.json TACHYLITE_CACHE=off)
 tachylite_test(vulkan LINKS tachylite_support GTest::gmock X11::X11 X11::X11_xcb X11::xcb
-               ENVIRONMENT ${environment} TIERS jit interpreter)
+               ENVIRONMENT ${environment} TIERS jit direct interpreter)
 tachylite_shaders(vulkan_test shaders)
 
 foreach(script applications package)

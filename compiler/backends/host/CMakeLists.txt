@@ -6,6 +6,6 @@ separate_arguments(llvm_libraries)
 find_library(ZLIB_STATIC libz.a REQUIRED)
 find_library(ZSTD_STATIC libzstd.a REQUIRED)
 
-tachylite_library(host FOLDERS . jit LINKS tachylite_compiler)
+tachylite_library(host FOLDERS . direct jit LINKS tachylite_compiler)
 target_include_directories(tachylite_host SYSTEM PRIVATE ${llvm_headers})
 target_link_libraries(tachylite_host PRIVATE ${llvm_libraries} ${ZLIB_STATIC} ${ZSTD_STATIC} ${CMAKE_DL_LIBS})

@@ -40,24 +40,26 @@ class Execution {
       : code_(code),
         kernel_(code.kernel_),
         call_(call),
-        registers_(pointer_to<std::byte>(call.memory) + kernel_.memory_bytes) {
-    std::ranges::copy(code.constants_, registers_);
-    set(Reg::call, 0, address_of(&call));
-    set(Reg::memory, 0, call.memory);
+        registers_(pointer_to<std::byte>(call.memory) + kernel_.memory_bytes) {}
+
+  std::byte* prepare() const {
+    std::ranges::copy(code_.constants_, registers_);
+    set(Reg::call, 0, address_of(&call_));
+    set(Reg::memory, 0, call_.memory);
+    return registers_;
+  }
+
+  void run(const Interpreter::Decoded& step) {
+    if (step.function == nullptr) return execute(*step.step);
+    step.function(registers_ + step.result, registers_ + step.sources[0], registers_ + step.sources[1],
+                  registers_ + step.sources[2], step.lanes);
   }
 
   Status run(uint64_t& step_count) {
     for (BlockId block = 0;;) {
       const Interpreter::Decoded* const first = &code_.code_[code_.block_starts_[block]];
       const Interpreter::Decoded* at = first;
-      for (; at->function != nullptr || at->step->opcode < Opcode::jump; ++at) {
-        if (at->function == nullptr) {
-          execute(*at->step);
-          continue;
-        }
-        at->function(registers_ + at->result, registers_ + at->sources[0], registers_ + at->sources[1],
-                     registers_ + at->sources[2], at->lanes);
-      }
+      for (; at->function != nullptr || at->step->opcode < Opcode::jump; ++at) run(*at);
       step_count += at - first + 1;
       const Step& last = *at->step;
       switch (last.opcode) {
@@ -82,7 +84,7 @@ class Execution {
 
   Lanes lanes_of(Reg reg) const {
     const unsigned bytes = kernel_[reg].type.scalar_bytes();
-    return {registers_ + code_.offsets_[static_cast<size_t>(reg)], bytes, kernel_[reg].is_vector ? bytes : 0};
+    return {registers_ + code_.offset_of(reg), bytes, kernel_[reg].is_vector ? bytes : 0};
   }
   uint64_t get(Reg reg, unsigned lane = 0) const { return lanes_of(reg)[lane]; }
   void set(Reg reg, unsigned lane, uint64_t bits) const { lanes_of(reg).set(lane, bits); }
@@ -166,15 +168,16 @@ Interpreter::Interpreter(const VectorKernel& kernel) : kernel_(kernel), offsets_
       const Register& reg = kernel.registers[index];
       if (reg.constant.empty() == constants) continue;
       const unsigned bytes = reg.type.scalar_bytes();
-      offsets_[index] = static_cast<uint32_t>(register_bytes_);
-      register_bytes_ += align_up(bytes * (reg.is_vector ? kernel.lanes : 1), 8);
+      const size_t size_bytes = align_up(bytes * (reg.is_vector ? kernel.lanes : 1), 8);
+      offsets_[index] = static_cast<uint32_t>(align_up(register_bytes_, size_bytes >= 32 ? 32 : 8));
+      register_bytes_ = offsets_[index] + size_bytes;
       if (constants) constants_.resize(register_bytes_);
       for (size_t lane = 0; lane < reg.constant.size(); ++lane) {
         write_bits(&constants_[offsets_[index] + lane * bytes], bytes, reg.constant[lane]);
       }
     }
   }
-  const auto offset_of = [&](Reg reg) { return offsets_[static_cast<size_t>(reg)]; };
+  code_.reserve(kernel.step_count());
   for (const std::vector<Step>& block : kernel.blocks) {
     block_starts_.push_back(static_cast<uint32_t>(code_.size()));
     for (const Step& step : block) {
@@ -193,6 +196,13 @@ Interpreter::Interpreter(const VectorKernel& kernel) : kernel_(kernel), offsets_
   }
 }
 
-Status Interpreter::run(Call& call, uint64_t& step_count) const { return Execution(*this, call).run(step_count); }
+Status Interpreter::run(Call& call, uint64_t& step_count) const {
+  prepare(call);
+  return Execution(*this, call).run(step_count);
+}
+
+std::byte* Interpreter::prepare(Call& call) const { return Execution(*this, call).prepare(); }
+
+void Interpreter::run_step(Call& call, uint32_t index) const { Execution(*this, call).run(code_[index]); }
 
 }  // namespace tachylite::host

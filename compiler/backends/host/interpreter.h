@@ -18,8 +18,19 @@ class Interpreter {
   /// Of the call's memory: the kernel's own, and the registers after it.
   size_t memory_bytes() const { return kernel_.memory_bytes + register_bytes_; }
 
+  const VectorKernel& kernel() const { return kernel_; }
+
   /// Adds the steps that it ran to `step_count`.
   Status run(Call& call, uint64_t& step_count) const;
+
+  // For direct code.
+
+  /// Gives the call's registers, with the constants in them.
+  std::byte* prepare(Call& call) const;
+  /// A register has its lanes in a row, and at least 8 bytes.
+  uint32_t offset_of(Reg reg) const { return offsets_[static_cast<size_t>(reg)]; }
+  /// Of any step but a terminator, by its place among all the kernel's.
+  void run_step(Call& call, uint32_t index) const;
 
  private:
   friend class Execution;

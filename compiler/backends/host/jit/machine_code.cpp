@@ -2,13 +2,13 @@
 
 #include <llvm/ExecutionEngine/RuntimeDyld.h>
 #include <llvm/Object/ObjectFile.h>
-#include <sys/mman.h>
 
 #include <cmath>
 #include <cstring>
 
 #include "base/bits.h"
 #include "base/error.h"
+#include "compiler/backends/host/code_pages.h"
 #include "compiler/backends/host/jit/emitter.h"
 
 namespace tachylite::host {
@@ -62,17 +62,12 @@ class Routines : public llvm::LegacyJITSymbolResolver {
 class MachineCode::Memory : public llvm::RuntimeDyld::MemoryManager {
  public:
   /// Sections cannot outgrow their file by more than their alignment, stubs and table of addresses.
-  explicit Memory(size_t object_bytes) : size_bytes_(align_up(2 * object_bytes + kPageBytes, kPageBytes)) {
-    void* mapping = mmap(nullptr, size_bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapping == MAP_FAILED) throw std::bad_alloc();
-    start_ = static_cast<uint8_t*>(mapping);
-  }
-  ~Memory() override { munmap(start_, size_bytes_); }
+  explicit Memory(size_t object_bytes) : pages_(align_up(2 * object_bytes + kPageBytes, kPageBytes)) {}
 
   uint8_t* allocateCodeSection(uintptr_t size, unsigned alignment, unsigned /*id*/, llvm::StringRef /*name*/) override {
     const size_t offset = align_up(used_bytes_, std::max<size_t>(alignment, kCacheLineBytes));
     used_bytes_ = offset + size;
-    return used_bytes_ <= size_bytes_ ? start_ + offset : nullptr;
+    return used_bytes_ <= pages_.size_bytes() ? pages_.data() + offset : nullptr;
   }
   uint8_t* allocateDataSection(uintptr_t size, unsigned alignment, unsigned id, llvm::StringRef name,
                                bool /*read_only*/) override {
@@ -81,17 +76,14 @@ class MachineCode::Memory : public llvm::RuntimeDyld::MemoryManager {
   void registerEHFrames(uint8_t* /*frames*/, uint64_t /*address*/, size_t /*size*/) override {}
   void deregisterEHFrames() override {}
   /// True on failure.
-  bool finalizeMemory(std::string* /*problem*/) override {
-    return mprotect(start_, size_bytes_, PROT_READ | PROT_EXEC) != 0;
-  }
+  bool finalizeMemory(std::string* /*problem*/) override { return !pages_.make_executable(); }
 
  private:
   static constexpr size_t kPageBytes = 4096;
   static constexpr size_t kCacheLineBytes = 64;
 
-  size_t size_bytes_;
+  CodePages pages_;
   size_t used_bytes_ = 0;
-  uint8_t* start_ = nullptr;
 };
 
 MachineCode::MachineCode(std::string_view object) : memory_(std::make_unique<Memory>(object.size())) {
