@@ -21,7 +21,7 @@ GLMARK2_SCENES = ["build:use-vbo=true", "texture:texture-filter=mipmap", "shadin
 FFMPEG_FILTERS = {"scale": "scale_vulkan=w=1920:h=1080,hwdownload,format=yuv420p",
                   "gblur": "gblur_vulkan=sigma=2,hwdownload,format=yuv420p",
                   "libplacebo": "libplacebo=w=1920:h=1080:format=rgba:dithering=none,hwdownload,format=rgba"}
-FFMPEG_FRAMES = 12
+FFMPEG_FRAMES = 20
 SAMPLES = ["raytracingshadows", "raytracingreflections", "rayquery"]
 
 
@@ -55,18 +55,19 @@ def glmark2(program: str, scene: str, environment: Environment) -> float:
 
 
 def ffmpeg(program: str, graph: str, first_frames: list[bytes], environment: Environment) -> float:
-    def filtered(frames: int) -> tuple[float, bytes]:
+    def filtered(frames: int, muxer: str) -> tuple[float, bytes]:
         start = time.perf_counter()
         output = run([program, "-init_hw_device", "vulkan=vk:0", "-filter_hw_device", "vk", "-f", "lavfi",
                       "-i", "testsrc2=s=1280x720", "-frames:v", str(frames),
-                      "-vf", f"format=yuv420p,hwupload,{graph}", "-f", "rawvideo", "-"],
+                      "-vf", f"format=yuv420p,hwupload,{graph}", "-f", muxer, "-"],
                      environment)
         return time.perf_counter() - start, output
 
-    first_frames.append(filtered(1)[1])
+    first_frames.append(filtered(1, "rawvideo")[1])
     if max(abs(a - b) for a, b in zip(first_frames[0], first_frames[-1], strict=True)) > 2:
         raise Wrong("its picture differs from the first driver's")
-    return 1000 * (filtered(FFMPEG_FRAMES + 1)[0] - filtered(1)[0]) / FFMPEG_FRAMES
+    # A frame would take longer to pass through a pipe than to filter.
+    return 1000 * (filtered(FFMPEG_FRAMES + 1, "null")[0] - filtered(1, "null")[0]) / FFMPEG_FRAMES
 
 
 def sample(program: str, environment: Environment) -> float:

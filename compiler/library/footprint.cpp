@@ -221,31 +221,55 @@ Footprint cube_footprint(Builder& b, const ImageView& view, const abi::SamplerKe
   return footprint;
 }
 
-Footprint flat_footprint(Builder& b, const ImageView& view, const abi::SamplerKey& sampler, const Level& level,
-                         const SamplePoint& point, Value* nearest, bool all_texels_matter) {
-  const uint32_t count = 1U << view.axis_count();
-  Footprint footprint = {.inside = Values(count)};
+/// The first of the texels around a point, not yet wrapped, and the second ones' weights.
+struct Corner {
   std::vector<Axis> axes;
   Axes indices{};
-  const auto is_held_inside = [&](uint32_t i) { return axes[i].clamps_plainly() && !all_texels_matter; };
-  for (uint32_t i = 0; i < view.axis_count(); ++i) {
-    const Axis& axis = axes.emplace_back(make_axis(b, view, sampler, level, point, i));
-    std::tie(indices[i], footprint.weights[i]) = is_held_inside(i) ? axis.linear_inside(nearest) : axis.linear(nearest);
-    for (uint32_t texel = 0; texel < count; ++texel) {
-      footprint.inside[texel] = both(b, footprint.inside[texel], axis.inside(b.iadd(indices[i], texel >> i & 1)));
+  Axes weights{};
+  /// By axis: the indices need no wrapping.
+  std::array<bool, 3> is_held_inside{};
+
+  Corner(Builder& b, const ImageView& view, const abi::SamplerKey& sampler, const Level& level,
+         const SamplePoint& point, Value* nearest, bool all_texels_matter) {
+    for (uint32_t i = 0; i < view.axis_count(); ++i) {
+      const Axis& axis = axes.emplace_back(make_axis(b, view, sampler, level, point, i));
+      is_held_inside[i] = axis.clamps_plainly() && !all_texels_matter;
+      std::tie(indices[i], weights[i]) = is_held_inside[i] ? axis.linear_inside(nearest) : axis.linear(nearest);
     }
   }
-  Value* apart = is_held_inside(0) ? nullptr : axes[0].parts_from_next(indices[0]);
-  const auto tap_at = [&](uint32_t texel) {
+
+  /// Each bit of `texel` is a step along one axis.
+  Axes place(Builder& b, const SamplePoint& point, uint32_t texel) const {
     Axes place = {nullptr, nullptr, layer_of_face(b, point, point.face)};
     for (uint32_t i = 0; i < axes.size(); ++i) {
       const uint32_t side = texel >> i & 1;
-      place[i] = is_held_inside(i) ? b.iadd(indices[i], side) : axes[i].wrap(indices[i], side != 0);
+      place[i] = is_held_inside[i] ? b.iadd(indices[i], side) : axes[i].wrap(indices[i], side != 0);
     }
-    return view.tap(level, place);
-  };
+    return place;
+  }
+};
+
+Footprint flat_footprint(Builder& b, const ImageView& view, const abi::SamplerKey& sampler, const Level& level,
+                         const SamplePoint& point, Value* nearest, bool all_texels_matter) {
+  const uint32_t count = 1U << view.axis_count();
+  const Corner corner(b, view, sampler, level, point, nearest, all_texels_matter);
+  Footprint footprint = {.inside = Values(count), .weights = corner.weights};
+  for (uint32_t i = 0; i < view.axis_count(); ++i) {
+    for (uint32_t texel = 0; texel < count; ++texel) {
+      Value* inside = corner.axes[i].inside(b.iadd(corner.indices[i], texel >> i & 1));
+      footprint.inside[texel] = both(b, footprint.inside[texel], inside);
+    }
+  }
+  Value* apart = corner.is_held_inside[0] ? nullptr : corner.axes[0].parts_from_next(corner.indices[0]);
+  const auto tap_at = [&](uint32_t texel) { return view.tap(level, corner.place(b, point, texel)); };
   footprint.texels = view.read_pairs(count, tap_at, apart);
   return footprint;
+}
+
+Footprint linear_footprint(Builder& b, const ImageView& view, const abi::SamplerKey& sampler, const Level& level,
+                           const SamplePoint& point, Value* nearest) {
+  return is_seamless(view, sampler) ? cube_footprint(b, view, sampler, level, point, nearest)
+                                    : flat_footprint(b, view, sampler, level, point, nearest, false);
 }
 
 }  // namespace
@@ -268,10 +292,19 @@ Footprint nearest_footprint(Builder& b, const ImageView& view, const abi::Sample
   return {.texels = {view.read(view.tap(level, texel))}, .inside = {inside}};
 }
 
-Footprint linear_footprint(Builder& b, const ImageView& view, const abi::SamplerKey& sampler, const Level& level,
-                           const SamplePoint& point, Value* nearest) {
-  return is_seamless(view, sampler) ? cube_footprint(b, view, sampler, level, point, nearest)
-                                    : flat_footprint(b, view, sampler, level, point, nearest, false);
+Values with_linear_footprint(Builder& b, const ImageView& view, const abi::SamplerKey& sampler, const Level& level,
+                             const SamplePoint& point, Value* nearest,
+                             const std::function<Values(const Footprint&)>& filter) {
+  const auto filter_all = [&] { return filter(linear_footprint(b, view, sampler, level, point, nearest)); };
+  const bool may_be_a_picture = view.axis_count() == 2 && !view.is_cube() && !view.format().is_compressed() &&
+                                sampler.mip_filter == abi::MipFilter::none && !sampler.anisotropic;
+  if (!may_be_a_picture || has_border(view, sampler)) return filter_all();
+  const Corner corner(b, view, sampler, level, point, nearest, false);
+  const auto filter_one = [&] {
+    return filter({.texels = {view.read(view.tap(level, corner.place(b, point, 0)))}, .inside = {nullptr}});
+  };
+  // Mixing with a weight of zero changes no bit, so the branch needs no mask.
+  return b.if_else(any_in_batch(b, b.ine(b.ior(corner.weights[0], corner.weights[1]), 0)), filter_all, filter_one);
 }
 
 Footprint gather_footprint(Builder& b, const ImageView& view, const abi::SamplerKey& sampler, const Level& level,

@@ -35,12 +35,14 @@ bool has_border(const ImageView& view, const abi::SamplerKey& sampler);
 Footprint nearest_footprint(ir::Builder& b, const ImageView& view, const abi::SamplerKey& sampler, const Level& level,
                             const SamplePoint& point);
 
-/// Where `nearest` is true, the first texel is the nearest one and the weights are zero; it may be null. A texel of
-/// weight zero may hold anything.
-Footprint linear_footprint(ir::Builder& b, const ImageView& view, const abi::SamplerKey& sampler, const Level& level,
-                           const SamplePoint& point, ir::Value* nearest);
+/// Gives what `filter` makes of a linear filter's texels. Where `nearest` is true, the first texel is the nearest one
+/// and the weights are zero; it may be null. A texel of weight zero may hold anything. Passes over whole pictures
+/// mostly sample at texels' centres, and while all lanes do, the footprint is that one texel.
+ir::Values with_linear_footprint(ir::Builder& b, const ImageView& view, const abi::SamplerKey& sampler,
+                                 const Level& level, const SamplePoint& point, ir::Value* nearest,
+                                 const std::function<ir::Values(const Footprint&)>& filter);
 
-/// As `linear_footprint`, but with every texel right, whatever its weight.
+/// As a linear filter's, but with every texel right, whatever its weight.
 Footprint gather_footprint(ir::Builder& b, const ImageView& view, const abi::SamplerKey& sampler, const Level& level,
                            const SamplePoint& point);
 

@@ -144,8 +144,9 @@ class Sampling {
     }
     const auto sample_level = [&](const Level& level) {
       const bool is_linear = sampler_.linear_magnification || sampler_.linear_minification;
-      return filter.filter(is_linear ? linear_footprint(b_, view_, sampler_, level, point, nearest)
-                                     : nearest_footprint(b_, view_, sampler_, level, point));
+      const auto filtered = [&](const Footprint& footprint) { return filter.filter(footprint); };
+      return is_linear ? with_linear_footprint(b_, view_, sampler_, level, point, nearest, filtered)
+                       : filtered(nearest_footprint(b_, view_, sampler_, level, point));
     };
     if (sampler_.mip_filter == MipFilter::none) return sample_level(view_.level());
     if (sampler_.mip_filter == MipFilter::nearest) return sample_level(view_.level(b_.f2i_trunc(level_of(lod))));

@@ -272,6 +272,17 @@ TEST_P(CoverageTest, AWideLineStaysInTheViewportButALargePointDoesNot) {
   EXPECT_EQ(mismatches(box({25, 33, 35, 43})), 0);
 }
 
+TEST_P(CoverageTest, APointOfNoSizeDrawsNothing) {
+  const uint16_t centre = add_vertex(at(30.5, 38.5));
+  setup_.topology = VK_PRIMITIVE_TOPOLOGY_POINT_LIST;
+  setup_.writes_point_size = true;
+  for (const float size : {0.0f, -1.0f, NAN}) {
+    columns_->point_size[centre] = size;
+    draw({{{centre, centre, centre}}});
+    EXPECT_EQ(mismatches([](Position) { return 0; }), 0);
+  }
+}
+
 TEST_P(CoverageTest, VerticesThatAreNotNumbersDrawNothing) {
   const uint16_t a = add_vertex(at(0, 0));
   const uint16_t b = add_vertex(at(50, 0));

@@ -186,6 +186,21 @@ TEST_F(Blending, EveryFactorAndOperation) {
   }
 }
 
+TEST_F(Blending, EachAttachmentHasItsOwnSecondSource) {
+  const Image first = make_target(), second = make_target();
+  const Pipeline pipeline =
+      make_pipeline({.fragment = shaders::kTwoSourcesFrag,
+                     .colors = {first.info().format, second.info().format},
+                     .blend = {VK_TRUE, VK_BLEND_FACTOR_SRC1_COLOR, VK_BLEND_FACTOR_ZERO, VK_BLEND_OP_ADD,
+                               VK_BLEND_FACTOR_ONE_MINUS_SRC1_ALPHA, VK_BLEND_FACTOR_ZERO, VK_BLEND_OP_ADD, 0xf}});
+  render({{&first, &second}}, [&](Commands& commands) {
+    commands.bind(pipeline);
+    draw(commands, whole({1, 0, 0, 1}));
+  });
+  EXPECT_EQ(first.read()[0], 204U << 24 | 51);
+  EXPECT_EQ(second.read()[0], 153U << 24 | 102);
+}
+
 TEST_F(Blending, WriteMaskKeepsOtherChannels) {
   EXPECT_TRUE(near(draw_over_stored({.colorWriteMask = VK_COLOR_COMPONENT_G_BIT | VK_COLOR_COMPONENT_A_BIT}),
                    {51, 127.5f, 153, 178.5f}, 0.5f));
