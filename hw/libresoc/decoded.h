@@ -7,6 +7,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,6 +34,7 @@ struct Place {
 
 struct Context;
 struct Op;
+struct Plan;
 
 /// Executes an Op and, through tail calls, the rest of its block. Returns the next block, or null to stop.
 using Handler = const Op* (*)(State& state, const Op* op, Context& context);
@@ -48,6 +50,8 @@ struct Detail {
   std::array<uint64_t, 3> immediates{};
   /// What a zeroing instruction's handler runs for the enabled elements.
   Handler inner = nullptr;
+  /// Only for a planned handler.
+  std::shared_ptr<const Plan> plan;
 };
 
 /// A place past the last GPR, which always holds zero.
@@ -156,6 +160,7 @@ const Op* jump(State& state, const Op* op, Context& context, uint64_t target);
 Handler scalar_handler(const Detail& detail, Op& op);
 Handler control_handler(const Detail& detail, Op& op);
 Handler vector_handler(Detail& detail, Op& op);
+Handler planned_handler(Detail& detail, Op& op, const Conventions& conventions);
 
 TL_INLINE const Op* run_next(State& state, const Op* op, Context& context) {
   return op[1].handler(state, op + 1, context);

@@ -2,10 +2,9 @@
 #include <fmt/core.h>
 
 #include <atomic>
-#include <cstring>
 #include <utility>
 
-#include "hw/libresoc/decoded.h"
+#include "hw/libresoc/modes.h"
 
 namespace tachylite::libresoc {
 namespace {
@@ -21,44 +20,6 @@ struct Cursor {
   /// Pack or unpack: the substeps are the outer loop.
   bool transposed = false;
 };
-
-/// Whether an FPR operand holds an integer, whose bits a narrow element keeps as they are.
-bool holds_integer(Opcode opcode, bool is_destination) {
-  switch (opcode) {
-    case Opcode::mtfpr:
-    case Opcode::mffpr:
-    case Opcode::lfiwax:
-    case Opcode::lfiwzx:
-    case Opcode::stfiwx: return true;
-    default: return info(opcode).name.starts_with(is_destination ? "fcti" : "fcfid");
-  }
-}
-
-/// The unbounded result of the instructions that can overflow without saying so.
-std::optional<Int128> exact_result(Opcode opcode, const Element& e, bool is_signed) {
-  const auto value = [&](uint64_t bits, unsigned width) {
-    return is_signed ? Int128{as_signed(bits, width)} : Int128{zx(bits, width)};
-  };
-  // Two unsigned factors can pass even 127 bits, which is far beyond any limit.
-  const auto product = [](Int128 x, Int128 y) {
-    Int128 result = 0;
-    return __builtin_mul_overflow(x, y, &result) ? Int128{1} << 100 : result;
-  };
-  const Int128 a = value(e.a, e.width), b = value(e.b, e.width), i = static_cast<int64_t>(e.i);
-  switch (opcode) {
-    case Opcode::add: return a + b;
-    case Opcode::addi: return a + i;
-    case Opcode::addis: return a + i * 65536;
-    case Opcode::subf: return b - a;
-    case Opcode::subfic: return i - a;
-    case Opcode::neg: return -a;
-    case Opcode::mulli: return product(a, i);
-    case Opcode::mulld: return product(a, b);
-    case Opcode::mullw: return value(e.a, e.width / 2) * value(e.b, e.width / 2);
-    case Opcode::maddld: return std::min(product(a, b), Int128{1} << 100) + value(e.c, e.width);
-    default: return std::nullopt;
-  }
-}
 
 template <typename T>
 bool exchange_if(std::byte* bytes, uint64_t expected, uint64_t value) {
@@ -78,7 +39,7 @@ class Loop {
         detail_(detail),
         context_(context),
         instruction_(*detail.instruction),
-        prefix_(instruction_.prefix ? *instruction_.prefix : kNoPrefix),
+        prefix_(prefix_of(instruction_)),
         form_(instruction_.form()),
         kind_(detail.meaning->kind),
         source_bits_(bits_of(prefix_.source_width)),
@@ -104,17 +65,7 @@ class Loop {
   }
 
  private:
-  static constexpr Prefix kNoPrefix{};
-
-  [[noreturn]] void fault(std::string cause, std::optional<uint64_t> stray_address = {}) const {
-    throw Fault{&detail_, std::move(cause), stray_address};
-  }
-
-  bool is_store() const { return kind_ == Kind::store || kind_ == Kind::conditional; }
-  bool is_memory() const { return is_store() || kind_ == Kind::load || kind_ == Kind::reserve; }
-  bool has_vector() const {
-    return detail_.destination.is_vector || std::ranges::any_of(detail_.sources, &Place::is_vector);
-  }
+  [[noreturn]] void fault(std::string cause) const { throw Fault{&detail_, std::move(cause)}; }
 
   void start(unsigned first) {
     const uint64_t svstate = state_.svstate;
@@ -123,12 +74,11 @@ class Loop {
                     static_cast<unsigned>(svstate >> substep_at & 3), enabled_elements(state_, detail_, context_, mask),
                     zeroes, (svstate & order) != 0};
     };
-    // With single predication the two sides go in step, so the source follows the destination's zeroing.
     source_ = cursor(kSourceStepAt, kSourceSubstepAt, prefix_.source_mask.value_or(prefix_.mask),
-                     form_.is_twin() ? prefix_.zero_source : prefix_.zero_destination, kPack);
+                     zeroes_source(form_, prefix_), kPack);
     destination_ = cursor(kDestinationStepAt, kDestinationSubstepAt, prefix_.mask, prefix_.zero_destination, kUnpack);
     // Twin predication has nothing to skip in a move between scalars.
-    if (form_.is_twin() && !has_vector() && !is_memory() && !prefix_.reduce && !prefix_.zero_destination &&
+    if (form_.is_twin() && !has_vector(detail_) && !is_memory(kind_) && !prefix_.reduce && !prefix_.zero_destination &&
         !prefix_.zero_source && instruction_.opcode != Opcode::svstep) {
       source_.enabled = destination_.enabled = kOnes;
     }
@@ -155,11 +105,9 @@ class Loop {
   }
 
   void run_horizontally() {
-    // A store has no destination register, so any vector operand makes it loop.
-    const bool loops =
-        prefix_.reduce || (is_store() || prefix_.fail_first ? has_vector() : detail_.destination.is_vector);
+    const bool goes_on = loops(detail_);
     while (skip_ahead(source_) && skip_ahead(destination_) && run_element()) {
-      if (!loops && destination_.substep + 1 == prefix_.group_size) break;
+      if (!goes_on && destination_.substep + 1 == prefix_.group_size) break;
       advance(source_);
       advance(destination_);
     }
@@ -215,8 +163,7 @@ class Loop {
     const auto [holder, shift] = locate(place, item, bits);
     if (place.zero_for_r0 && holder == state_.gpr.data()) return 0;
     const uint64_t value = zx(*holder >> shift, bits);
-    if (place.file == File::gpr || bits == 64 || holds_integer(instruction_.opcode, false)) return value;
-    return bits == 32 ? widen(value) : widen_half(value);
+    return is_narrow_float(instruction_.opcode, place.file, bits, false) ? from_narrow_float(value, bits) : value;
   }
 
   TL_INLINE void write(uint64_t value) const {
@@ -237,32 +184,23 @@ class Loop {
       return;
     }
     const unsigned bits = destination_bits_;
-    if (place.file == File::fpr && bits < 64 && !holds_integer(instruction_.opcode, true)) {
-      if (!is_nan(value)) value = raw(round_to(precision_of(Kind::double_float, bits), real(value)));
-      value = bits == 32 ? narrow(value) : narrow_to_half(value);
-    }
+    if (is_narrow_float(instruction_.opcode, place.file, bits, true)) value = to_narrow_float(value, bits);
     const auto [holder, shift] = locate(place, item, bits);
     *holder = insert(*holder, value << shift, low_bits(bits) << shift);
   }
 
-  /// Where Rc=1 puts its field: CR0, or CR1 for floats, and a run of fields for a vector.
-  uint8_t& record_field() const {
-    const unsigned offset = detail_.destination.file == File::fpr ? 1 : 0;
-    if (!detail_.destination.is_vector) return state_.cr[offset];
-    return cr_field(context_.program.conventions.cr_result_base + offset + item_of(destination_));
+  uint8_t& record() const {
+    return cr_field(record_field(detail_, context_.program.conventions, item_of(destination_)));
   }
 
   void cut_length(bool inclusive) const { state_.set_lengths(state_.max_vl(), source_.step + (inclusive ? 1 : 0)); }
 
-  bool fails_test(uint64_t field) const {
-    const auto test = static_cast<unsigned>(*prefix_.fail_first) & 7;
-    return (field >> shift_of_bit(test / 2) & 1) == (test & 1);
-  }
+  bool fails_test(uint64_t field) const { return (failing_fields(prefix_) >> field & 1) != 0; }
 
   /// Returns false if the loop ends here.
   bool run_element() {
     if (instruction_.prefix && is_enabled(destination_)) ++context_.extra_elements;
-    if (is_memory()) return transfer();
+    if (is_memory(kind_)) return transfer();
     if (!is_enabled(destination_)) {
       write(0);
       return true;
@@ -290,89 +228,47 @@ class Loop {
   }
 
   TL_INLINE Element inputs() const {
-    const File file = detail_.destination.file;
-    Element e{
-        .i = detail_.immediates[0], .j = detail_.immediates[1], .k = detail_.immediates[2], .carry = state_.carry};
-    // A CR field has no width of its own.
-    e.width = file == File::gpr || file == File::fpr ? std::max(source_bits_, destination_bits_) : source_bits_;
+    const auto [i, j, k] = detail_.immediates;
+    Element e{.i = i, .j = j, .k = k, .width = operation_width(detail_, prefix_), .carry = state_.carry};
     if (!is_enabled(source_)) return e;
-    const auto source = [&](const Place& place) __attribute__((always_inline)) {
-      const uint64_t value = read(place, item_of(place, source_), source_bits_);
-      const bool extends = prefix_.saturation == Saturation::is_signed && place.file == File::gpr;
-      return extends ? zx(sx(value, source_bits_), e.width) : value;
-    };
+    const auto source = [&](const Place& place)
+                            __attribute__((always_inline)) { return read(place, item_of(place, source_), source_bits_); };
     e.a = source(detail_.sources[0]);
     e.b = source(detail_.sources[1]);
     e.c = source(detail_.sources[2]);
     return e;
   }
 
-  uint64_t saturate(const Element& e, uint64_t result) const {
-    const bool is_signed = prefix_.saturation == Saturation::is_signed;
-    if (detail_.destination.file == File::fpr) {
-      const Precision precision = precision_of(kind_, destination_bits_);
-      const double greatest = precision == Precision::full     ? std::numeric_limits<double>::max()
-                              : precision == Precision::single ? std::numeric_limits<float>::max()
-                                                               : kLargestHalf;
-      const bool keeps = is_nan(result) || holds_integer(instruction_.opcode, true);
-      return keeps ? result : raw(std::clamp(real(result), is_signed ? -greatest : 0, greatest));
-    }
-    const Int128 plain = is_signed ? Int128{as_signed(result, e.width)} : Int128{result};
-    const Int128 greatest = low_bits(destination_bits_ - (is_signed ? 1 : 0));
-    const Int128 exact = exact_result(instruction_.opcode, e, is_signed).value_or(plain);
-    return zx(static_cast<uint64_t>(std::clamp(exact, is_signed ? -greatest - 1 : 0, greatest)), e.width);
-  }
-
-  bool was_saturated(const Element& e, uint64_t plain, uint64_t result) const {
-    const bool is_signed = prefix_.saturation == Saturation::is_signed;
-    const std::optional<Int128> exact = exact_result(instruction_.opcode, e, is_signed);
-    return exact ? *exact != (is_signed ? Int128{as_signed(result, e.width)} : Int128{result}) : plain != result;
-  }
-
   void note_overflow(const Element& e, uint64_t result) const {
-    const std::optional<Int128> exact = exact_result(instruction_.opcode, e, true);
-    const unsigned bits = instruction_.opcode == Opcode::mullw ? 32 : 64;
-    state_.overflow = exact ? *exact != as_signed(result, bits) : e.overflow;
+    const Opcode opcode = instruction_.opcode;
+    const int64_t kept = as_signed(result, opcode == Opcode::mullw ? 32 : 64);
+    state_.overflow = has_exact_result(opcode) ? exact_result<Int128>(opcode, e, kSign) != kept : e.overflow;
     state_.summary_overflow |= state_.overflow;
-  }
-
-  /// The CR field that describes a result.
-  uint64_t condition_of(const Element& e, uint64_t result) const {
-    switch (detail_.destination.file) {
-      case File::cr_field: return result;
-      case File::cr_bit: return (result & 1) * kEq;
-      case File::fpr: return instruction_.record ? state_.fpscr >> 28 & 15 : order_float(result, 0);
-      default:
-        if (instruction_.opcode == Opcode::minmax)
-          return order_unsigned(rank(e.a, e.i, e.width), rank(e.b, e.i, e.width));
-        return order_signed(result, 0, e.width);
-    }
   }
 
   bool compute() {
     Element e = inputs();
     const File file = detail_.destination.file;
-    uint64_t result = detail_.meaning->apply(e);
+    const AnyOperation operation{detail_};
+    const bool saturates = prefix_.saturation != Saturation::none;
+    uint64_t result = saturates ? Saturator(detail_).apply<Int128>(operation, e) : operation(e);
     if (file == File::gpr) result = zx(result, e.width);
     // SVP64 neither sets nor reads XER's overflow bits.
-    bool summary = false;
+    bool summary = saturates && e.overflow;
     if (!instruction_.prefix) {
       if (instruction_.overflow) note_overflow(e, result);
       summary = state_.summary_overflow && file != File::fpr;
       if (file == File::cr_field && form_.mode_class == ModeClass::condition && summary) result |= kSo;
-    } else if (prefix_.saturation != Saturation::none && (file == File::gpr || file == File::fpr)) {
-      const uint64_t plain = std::exchange(result, saturate(e, result));
-      summary = was_saturated(e, plain, result);
     }
 
     const bool records = instruction_.records() || prefix_.record_only;
     bool fails = false;
     if (records || prefix_.fail_first) {
-      const uint64_t condition = condition_of(e, result) | (summary ? kSo : 0);
-      if (records) record_field() = condition;
-      fails = prefix_.fail_first && fails_test(condition);
+      const uint64_t condition = condition_of(operation, detail_, state_, e, result) | (summary ? kSo : 0);
+      if (records) record() = condition;
+      fails = fails_test(condition);
     }
-    if ((!fails || prefix_.inclusive || file == File::cr_field) && !prefix_.record_only) {
+    if (keeps_result(file, prefix_, fails)) {
       write(result);
       state_.carry = e.carry;
     }
@@ -382,21 +278,14 @@ class Loop {
 
   /// Memory is the source side of a load, and the destination side of a store.
   uint64_t offset_from_base(const Cursor& side) const {
-    const auto& [base, index, unused] = detail_.sources;
-    const uint64_t item = item_of(side);
-    const bool strides = prefix_.element_stride && !base.is_vector && !index.is_vector;
-    if (form_.mode_class == ModeClass::displaced) {
-      const uint64_t displacement = detail_.immediates[0];
-      if (base.is_vector || prefix_.post_increment) return displacement;
-      return strides ? item * displacement : displacement + item * detail_.meaning->size_bytes;
-    }
-    uint64_t offset = read(index, index.is_vector ? item : 0, source_bits_);
-    if (prefix_.signed_offset) offset = sx(offset, source_bits_);
-    return strides ? item * offset : offset;
+    const Place& index = detail_.sources[1];
+    const uint64_t offset = read(index, index.is_vector ? item_of(side) : 0, source_bits_);
+    const AddressTerms terms = address_terms(detail_, item_of(side));
+    return (prefix_.signed_offset ? sx(offset, source_bits_) : offset) * terms.scale + terms.displacement;
   }
 
   bool transfer() {
-    const bool stores = is_store();
+    const bool stores = is_store(kind_);
     const bool enabled = is_enabled(source_) && is_enabled(destination_);
     if (!enabled && !stores) {
       write(0);
@@ -416,9 +305,7 @@ class Loop {
     if (!fails || prefix_.inclusive) {
       if (stores && !access(address, value)) return give_up(address);
       if (!stores) write(value);
-      if (form_.operands[form_.mode_class == ModeClass::displaced ? 2 : 1].is_written()) {
-        *locate(base, base_item, 64).first = sum;
-      }
+      if (updates_base(form_)) *locate(base, base_item, 64).first = sum;
     }
     if (fails) cut_length(prefix_.inclusive);
     has_accessed_ = true;
@@ -426,28 +313,21 @@ class Loop {
   }
 
   bool give_up(uint64_t address) const {
-    if (!prefix_.fault_first || !has_accessed_) {
-      const bool is_read_only = is_store() && !context_.memory.find(address).value_or(Region{}).writable;
-      fault(fmt::format("a {}-byte {} {:#x}, which is {}", detail_.meaning->size_bytes,
-                        is_store() ? "store to" : "load from", address, is_read_only ? "read-only" : "outside memory"),
-            address);
-    }
+    if (!prefix_.fault_first || !has_accessed_) fail_access(detail_, context_, address);
     cut_length(false);
     return false;
   }
 
   bool access(uint64_t address, uint64_t& value) {
     const uint8_t size = detail_.meaning->size_bytes;
-    const bool stores = is_store();
-    std::byte* bytes = context_.reach(detail_, address, size, stores);
+    const bool stores = is_store(kind_);
     if (kind_ == Kind::reserve || kind_ == Kind::conditional) {
+      std::byte* bytes = context_.reach(detail_, address, size, stores);
       if (bytes == nullptr) return false;
       if ((address | address_of(bytes)) % size != 0)
         fault(fmt::format("a reservation at {:#x} is not aligned", address));
       if (!access_atomically(bytes, address, value)) return true;
-    } else if (bytes != nullptr) {
-      stores ? std::memcpy(bytes, &value, size) : std::memcpy(&value, bytes, size);
-    } else if (!(stores ? context_.memory.write(address, &value, size) : context_.memory.read(address, &value, size))) {
+    } else if (!move_element(detail_, context_, address, value)) {
       return false;
     }
     if (context_.transfers != nullptr) context_.transfers->push_back({address, zx(value, size * 8), size, stores});
@@ -469,7 +349,7 @@ class Loop {
     const std::optional<Context::Reservation> held = std::exchange(context_.reservation, std::nullopt);
     const bool stored = held && held->address == address && held->size_bytes == size &&
                         kExchanges[std::countr_zero(size)](bytes, held->value, value);
-    record_field() = (stored ? kEq : 0) | (state_.summary_overflow && !instruction_.prefix ? kSo : 0);
+    record() = (stored ? kEq : 0) | (state_.summary_overflow && !instruction_.prefix ? kSo : 0);
     return stored;
   }
 
@@ -495,7 +375,7 @@ uint64_t enabled_elements(const State& state, const Detail& detail, const Contex
   const uint64_t inversion = (code & 1) != 0 ? kOnes : 0;
   const uint64_t lanes = low_bits(state.vl());
   if (mask == Mask::none) return lanes;
-  if (mask == Mask::bit_r3) return state.gpr[3] < 64 ? lanes & uint64_t{1} << state.gpr[3] : 0;
+  if (mask == Mask::bit_r3) return lanes & uint64_t{1} << state.gpr[3] % 64;
   if (mask < Mask::lt) return lanes & (state.gpr[mask_register(mask)] ^ inversion);
 
   const unsigned base = context.program.conventions.cr_mask_base;

@@ -1,7 +1,7 @@
 // Decodes a program into blocks of Ops.
 #include <fmt/core.h>
 
-#include "hw/libresoc/decoded.h"
+#include "hw/libresoc/modes.h"
 
 namespace tachylite::libresoc {
 namespace {
@@ -67,12 +67,14 @@ void choose_handler(const Program::Decoded& program, Detail& detail, Op& op) {
     if (op.has_target) op.j = static_cast<int32_t>(target - &op);
   }
 
-  const bool has_vector = detail.destination.is_vector || std::ranges::any_of(detail.sources, &Place::is_vector);
   Handler handler = nullptr;
   if (detail.meaning->kind == Kind::control && instruction.opcode != Opcode::svstep) {
     handler = control_handler(detail, op);
+  } else if (has_vector(detail)) {
+    handler = vector_handler(detail, op);
+    if (handler == nullptr) handler = planned_handler(detail, op, program.conventions);
   } else {
-    handler = has_vector ? vector_handler(detail, op) : scalar_handler(detail, op);
+    handler = scalar_handler(detail, op);
   }
   if (handler != nullptr) op.handler = handler;
 }

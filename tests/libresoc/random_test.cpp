@@ -85,11 +85,12 @@ TEST(Random, QuickHandlersAgreeWithTheGeneralCode) {
   UseGeneralCode general;
   for (const OpcodeInfo& entry : opcodes()) {
     const World start = sample_world(entry.opcode, random);
-    for (int n = 0; n < 160; ++n) {
-      std::optional<Instruction> instruction = sample_prefixed(entry.opcode, n % 8 == 0 ? kAnyRm : kExtraOnly, random);
+    for (int n = 0; n < 200; ++n) {
+      const bool is_in_any_mode = n % 3 == 0;
+      std::optional<Instruction> instruction = sample_prefixed(entry.opcode, is_in_any_mode ? kAnyRm : kExtraOnly, random);
       if (!instruction) continue;
       Prefix& prefix = *instruction->prefix;
-      if (n % 8 != 0 && entry.pipe != Pipe::branch) {
+      if (!is_in_any_mode && entry.pipe != Pipe::branch) {
         prefix = {
             .mask = random.among({Mask::none, Mask::none, Mask::r3, Mask::not_r10, Mask::r30, Mask::bit_r3, Mask::le})};
         if (entry.form->is_twin() && random.one_in(6))

@@ -133,6 +133,7 @@ TEST_F(Svp64, Masks) {
   EXPECT_EQ(result_of("sv.add/m=~r10/zz *40,*16,*24"), (List{0, 22, 0, 44}));
   EXPECT_EQ(result_of("sv.add/m=~r10/dz *40,*16,*24"), (List{0, 22, 0, 44}));
   EXPECT_EQ(result_of("sv.add/m=1<<r3 40,*16,*24"), (List{33, -1, -1, -1}));
+  EXPECT_EQ(result_of("li 3,65; sv.add/m=1<<r3 *40,*16,*24"), (List{-1, 22, -1, -1}));
   EXPECT_EQ(result_of("sv.add/m=eq *40,*16,*24"), (List{-1, 22, -1, 44}));
   EXPECT_EQ(result_of("sv.add/m=ge *40,*16,*24"), (List{-1, 22, 33, 44}));
   set_cr(8, {15, 15, 15, 15});

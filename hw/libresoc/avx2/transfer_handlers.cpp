@@ -44,6 +44,27 @@ enum class Addressing { strided, vector };
 // in j the stride; in k whether the data is a vector (1) and whether disabled elements are zeroed (2).
 constexpr uint8_t kDataIsVector = 1, kZeroes = 2;
 
+/// Goes through a vector's elements in fours. The masks start at the current element.
+struct Progress {
+  TL_INLINE Progress(const State& state, const Op* op, Context& context)
+      : length(context.quick_length),
+        mask(start_vector(state, op, context)),
+        written((op->k & kZeroes) != 0 ? context.lanes : mask) {}
+
+  /// Returns false at the end.
+  TL_INLINE bool advance() {
+    mask >>= kFour;
+    written >>= kFour;
+    first += kFour;
+    return first < length;
+  }
+
+  const size_t length;
+  uint64_t mask;
+  uint64_t written;
+  size_t first = 0;
+};
+
 template <typename M, Addressing kAddressing>
 TL_HANDLER const Op* run_scattered(State& state, const Op* op, Context& context) {
   constexpr bool kStores = M::kKind == Kind::store;
@@ -59,39 +80,34 @@ TL_HANDLER const Op* run_scattered(State& state, const Op* op, Context& context)
   // A disabled element goes here, which spares a branch that the host could not predict. A load finds zero.
   const uint64_t nowhere = address_of(kStores ? &context.discarded : &state.gpr[kZeroRegister]);
   uint8_t* data = bytes_of(state, kDataFile<M>, op->d);
-  const size_t length = context.quick_length, data_step = op->k & kDataIsVector;
-  uint64_t mask = start_vector(state, op, context);
-  uint64_t written = (op->k & kZeroes) != 0 ? context.lanes : mask;
+  const size_t data_step = op->k & kDataIsVector;
+  Progress at(state, op, context);
   Lanes steps = _mm256_mul_epi32(Lanes{0, 1, 2, 3}, splat(stride));
-  size_t first = 0;
   do {
-    const Lanes enabled = enabled_in(mask);
+    const Lanes enabled = enabled_in(at.mask);
     const Lanes offsets =
-        _mm256_add_epi64(splat(start), kAddressing == Addressing::strided ? steps : load_lanes(base + first));
+        _mm256_add_epi64(splat(start), kAddressing == Addressing::strided ? steps : load_lanes(base + at.first));
     const Lanes strays = _mm256_cmpgt_epi64(offsets ^ splat(meanings::kSign), splat(last_offset ^ meanings::kSign));
-    if (any_in(strays, enabled)) return finish_generally(state, op, context, first);
+    if (any_in(strays, enabled)) return finish_generally(state, op, context, at.first);
     const Lanes places = _mm256_blendv_epi8(splat(nowhere), _mm256_add_epi64(offsets, splat(bytes)), enabled);
     if constexpr (kStores) {
       const Lanes values =
-          convert_exactly<M>(data_step != 0 ? load_lanes(data + first * 8) : splat(load<uint64_t>(data)), enabled);
+          convert_exactly<M>(data_step != 0 ? load_lanes(data + at.first * 8) : splat(load<uint64_t>(data)), enabled);
 #pragma GCC unroll 4
       for (unsigned lane = 0; lane < kFour; ++lane)
         store(pointer_to<void>(places[lane]), static_cast<Bits>(values[lane]));
     } else {
-      const auto at = [](int64_t place) __attribute__((always_inline)) { return load<Bits>(pointer_to<void>(place)); };
+      const auto item = [](int64_t place) __attribute__((always_inline)) { return load<Bits>(pointer_to<void>(place)); };
       Lanes loaded;
       if constexpr (M::kSize == 8) {
-        loaded = _mm256_setr_epi64x(at(places[0]), at(places[1]), at(places[2]), at(places[3]));
+        loaded = _mm256_setr_epi64x(item(places[0]), item(places[1]), item(places[2]), item(places[3]));
       } else {
-        loaded = _mm256_cvtepu32_epi64(_mm_setr_epi32(at(places[0]), at(places[1]), at(places[2]), at(places[3])));
+        loaded = _mm256_cvtepu32_epi64(_mm_setr_epi32(item(places[0]), item(places[1]), item(places[2]), item(places[3])));
       }
-      merge_lanes(data + first * 8, convert_exactly<M>(loaded, enabled), enabled_in(written));
+      merge_lanes(data + at.first * 8, convert_exactly<M>(loaded, enabled), enabled_in(at.written));
     }
     steps = _mm256_add_epi64(steps, splat(kFour * stride));
-    mask >>= kFour;
-    written >>= kFour;
-    first += kFour;
-  } while (first < length);
+  } while (at.advance());
   return run_next(state, op, context);
 }
 
@@ -107,22 +123,20 @@ TL_HANDLER const Op* run_consecutive(State& state, const Op* op, Context& contex
   }
   std::byte* bytes = region.bytes + (address - region.address);
   uint8_t* data = bytes_of(state, kDataFile<M>, op->d);
-  uint64_t mask = start_vector(state, op, context);
-  uint64_t written = (op->k & kZeroes) != 0 ? context.lanes : mask;
-  size_t first = 0;
+  Progress at(state, op, context);
   do {
-    const Lanes enabled = enabled_in(mask);
-    const auto enabled_words = load<__m128i>(&kEnabled<uint32_t, kFour>[mask & 15]);
-    void* place = bytes + first * M::kSize;
+    const Lanes enabled = enabled_in(at.mask);
+    const auto enabled_words = load<__m128i>(&kEnabled<uint32_t, kFour>[at.mask & 15]);
+    void* place = bytes + at.first * M::kSize;
     if constexpr (M::kKind == Kind::load) {
       const Lanes loaded = M::kSize == 8
                                ? _mm256_maskload_epi64(static_cast<long long*>(place), enabled)
                                : _mm256_cvtepu32_epi64(_mm_maskload_epi32(static_cast<int*>(place), enabled_words));
-      merge_lanes(data + first * 8, convert_exactly<M>(loaded, enabled), enabled_in(written));
+      merge_lanes(data + at.first * 8, convert_exactly<M>(loaded, enabled), enabled_in(at.written));
     } else {
-      const Lanes values = convert_exactly<M>(load_lanes(data + first * 8), enabled);
+      const Lanes values = convert_exactly<M>(load_lanes(data + at.first * 8), enabled);
       // A masked store is slow on some hosts.
-      if ((mask & 15) == 15) {
+      if ((at.mask & 15) == 15) {
         M::kSize == 8 ? store_lanes(place, values) : store(place, low_words(values));
       } else if (M::kSize == 8) {
         _mm256_maskstore_epi64(static_cast<long long*>(place), enabled, values);
@@ -130,10 +144,7 @@ TL_HANDLER const Op* run_consecutive(State& state, const Op* op, Context& contex
         _mm_maskstore_epi32(static_cast<int*>(place), enabled_words, low_words(values));
       }
     }
-    mask >>= kFour;
-    written >>= kFour;
-    first += kFour;
-  } while (first < length);
+  } while (at.advance());
   return run_next(state, op, context);
 }
 
