@@ -10,8 +10,26 @@ namespace tachylite::runtime {
 namespace {
 
 constexpr uint64_t kDiskCacheBytes = uint64_t{256} << 20;
+constexpr size_t kRecentBytes = size_t{8} << 20;
 
 }  // namespace
+
+std::optional<std::string> RecentObjects::find(const Hash128& key) {
+  const std::lock_guard lock(mutex_);
+  for (const Objects* objects : {&newer_, &older_}) {
+    if (const auto found = objects->find({key.low, key.high}); found != objects->end()) return found->second;
+  }
+  return std::nullopt;
+}
+
+void RecentObjects::insert(const Hash128& key, const std::string& object) {
+  const std::lock_guard lock(mutex_);
+  if (newer_bytes_ > kRecentBytes / 2) {
+    older_ = std::exchange(newer_, {});
+    newer_bytes_ = 0;
+  }
+  if (newer_.try_emplace({key.low, key.high}, object).second) newer_bytes_ += object.size();
+}
 
 CodeSource::CodeSource(const Settings& settings, const inspect::Inspector& inspector)
     : inspector_(inspector),
@@ -41,6 +59,7 @@ void Code::install(std::string object, host::Effort effort) {
   code = std::make_unique<host::MachineCode>(object);
   ready_.store(code.get(), std::memory_order_release);
   is_final_ = effort == host::Effort::full;
+  source_.recent().insert(key_of(effort), object);
   if (store_) store_->insert(key_of(effort), std::move(object));
   if (!source_.debug().print_llvm) return;
   write_to_log(fmt::format("; LLVM IR of {}\n{}\n{}\n", name_,
@@ -53,6 +72,7 @@ void Code::load_if_cached() {
   for (const host::Effort effort : {host::Effort::full, host::Effort::quick}) {
     if (machine_code() != nullptr || effort < host::first_effort(kernel_)) return;
     std::optional<std::string> object = store_ ? store_->find(key_of(effort)) : std::nullopt;
+    if (!object) object = source_.recent().find(key_of(effort));
     if (!object) object = source_.disk().find(key_of(effort));
     if (!object) continue;
     install(std::move(*object), effort);

@@ -2,9 +2,12 @@
 
 #include <array>
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
+#include <utility>
 
 #include "base/blob_store.h"
 #include "base/disk_cache.h"
@@ -15,7 +18,23 @@
 
 namespace tachylite::runtime {
 
-/// Where a device's machine code comes from: LLVM for one CPU, or the disk.
+/// The objects that a device has lately made or used, so that a kernel which recurs is compiled once. Thread-safe.
+class RecentObjects {
+ public:
+  std::optional<std::string> find(const Hash128& key);
+  void insert(const Hash128& key, const std::string& object);
+
+ private:
+  using Objects = std::map<std::pair<uint64_t, uint64_t>, std::string>;
+
+  std::mutex mutex_;
+  /// When the first is full it takes the place of the second.
+  Objects newer_;
+  Objects older_;
+  size_t newer_bytes_ = 0;
+};
+
+/// Where a device's machine code comes from: LLVM for one CPU, its own memory, or the disk.
 class CodeSource {
  public:
   CodeSource(const Settings& settings, const inspect::Inspector& inspector);
@@ -23,6 +42,7 @@ class CodeSource {
   const inspect::Inspector& inspector() const { return inspector_; }
   const host::Cpu& cpu() const { return cpu_; }
   const DebugSettings& debug() const { return debug_; }
+  RecentObjects& recent() { return recent_; }
   DiskCache& disk() { return disk_; }
   /// Another build or another CPU gives another key.
   Hash128 key_of(const host::VectorKernel& kernel) const;
@@ -32,6 +52,7 @@ class CodeSource {
   const DebugSettings& debug_;
   const host::Cpu cpu_;
   std::string identity_;
+  RecentObjects recent_;
   DiskCache disk_;
 };
 

@@ -91,6 +91,22 @@ TEST(DiskCache, KeepsCodeBetweenDevicesAndRecompilesADamagedEntry) {
   std::filesystem::remove_all(folder);
 }
 
+TEST(DiskCache, IsNotNeededForAKernelThatRecursOnOneDevice) {
+  const Variables variables({{"TACHYLITE_TIER", "jit"}, {"TACHYLITE_DEBUG", "timing"}, {"TACHYLITE_CACHE", "off"}});
+  const Device device;
+  const Buffer buffer(device, Words(4));
+  const DescriptorSet set(device, {storage(buffer)});
+  const auto run_new_pipeline = [&] {
+    const Pipeline pipeline(device, ComputeInfo{shaders::kLongLoopComp, {set.layout()}});
+    Commands commands(device);
+    commands.bind(pipeline, {set});
+    vkCmdDispatch(commands, 1, 1, 1);
+    commands.run();
+  };
+  EXPECT_THAT(messages_of(run_new_pipeline), HasSubstr("compiled in"));
+  EXPECT_THAT(messages_of(run_new_pipeline), HasSubstr("found in a cache"));
+}
+
 TEST(Executables, GiveIrAssemblyAndStatistics) {
   VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR feature{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR, nullptr, VK_TRUE};
