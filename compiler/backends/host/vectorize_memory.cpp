@@ -88,6 +88,10 @@ Address Vectorizer::address_of(const ir::Instruction& instruction, const ir::Mem
     address.base = call_field(offsetof(Call, constant_data));
     address.size = b_.u32(static_cast<uint32_t>(shader_.constant_data.size()));
   }
+  // A masked store is slow on some CPUs, and no other thread sees the exchange memory.
+  if (access.action == Action::store && access.base != nullptr && access.base->defined_by(Op::exchange_address)) {
+    address.exclusive = true;
+  }
   address.coherent = instruction.attributes.has(Attribute::coherent) && !address.exclusive;
 
   const bool has_fixed_base = access.base == nullptr || !divergence_.is_divergent(*access.base);
