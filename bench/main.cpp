@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 
 #include "bench/report.h"
 #include "samples/support/build_folder.h"
@@ -29,6 +30,7 @@ struct Options {
   bool json = false;
   bool cpu_time = false;
   bool in_process = false;
+  bool inspection = false;
 };
 
 std::vector<std::string> usual_manifests(const std::string& driver) {
@@ -47,10 +49,11 @@ std::vector<std::string> usual_manifests(const std::string& driver) {
 }
 
 std::vector<Driver> chosen_drivers(const Options& options, const std::vector<Row>& rows) {
+  const bool is_alone = options.in_process || options.inspection;
   std::vector<Driver> drivers;
   for (Driver driver : options.drivers) {
     const bool named = std::ranges::count(options.only, driver.name) != 0;
-    const bool by_default = options.only.empty() && (!options.in_process || driver.name == kOurDriver);
+    const bool by_default = options.only.empty() && (!is_alone || driver.name == kOurDriver);
     if (!named && !by_default) continue;
     for (const std::string& manifest : usual_manifests(driver.name)) {
       if (driver.manifest.empty() && support::file_exists(manifest)) driver.manifest = manifest;
@@ -59,12 +62,31 @@ std::vector<Driver> chosen_drivers(const Options& options, const std::vector<Row
   }
   for (const YardstickKind& yardstick : kYardsticks) {
     const bool serves = std::ranges::any_of(rows, [&](const Row& row) { return yardstick.serves(row); });
-    const bool by_default = serves && options.only.empty() && !options.in_process;
+    const bool by_default = serves && options.only.empty() && !is_alone;
     if (by_default || std::ranges::count(options.only, yardstick.name) != 0)
       drivers.push_back({yardstick.name, "built in"});
   }
   return drivers;
 }
+
+/// Where profiled runs write, for as long as it lasts.
+class ProfileFolder {
+ public:
+  ProfileFolder() : path_((std::filesystem::temp_directory_path() / "tachylite-bench-XXXXXX").string()) {
+    if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error("cannot make the folder " + path_);
+  }
+  ~ProfileFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+  ProfileFolder(const ProfileFolder&) = delete;
+  ProfileFolder& operator=(const ProfileFolder&) = delete;
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
 
 std::vector<Row> chosen_rows(const std::vector<std::string>& patterns) {
   const auto matches = [](const std::string& pattern, const Row& row) {
@@ -106,7 +128,7 @@ bool succeeded(const Report& report, const Options& options) {
     for (size_t i = 0; i < report.drivers.size(); ++i) {
       const YardstickKind* yardstick = find_yardstick(report.drivers[i].name);
       const bool applies = yardstick == nullptr || yardstick->serves(results.row);
-      const bool counts = !options.only.empty() || report.drivers[i].name == kOurDriver;
+      const bool counts = !options.only.empty() || options.inspection || report.drivers[i].name == kOurDriver;
       if (applies && counts && results.measurements[i].status != Status::right) return false;
     }
   }
@@ -123,6 +145,12 @@ int run(const Options& options) {
   Report report{chosen_drivers(options, rows), options.method, options.in_process ? 1 : options.rounds};
   if (options.in_process && (rows.size() != 1 || report.drivers.size() != 1)) {
     throw std::runtime_error("--in-process takes one workload and one driver");
+  }
+  std::optional<ProfileFolder> profiles;
+  if (options.inspection) {
+    const std::string manifest = report.drivers.front().manifest;
+    report.drivers.push_back({"checked", manifest, "TACHYLITE_CHECK", "1"});
+    report.drivers.push_back({"profiled", manifest, "TACHYLITE_PROFILE", profiles.emplace().path()});
   }
 
   const bool shows_progress = isatty(STDERR_FILENO);
@@ -167,6 +195,8 @@ void declare(CLI::App& app, Options& options) {
       ->check(count)
       ->capture_default_str();
   app.add_flag("--in-process", options.in_process, "Run one workload on one driver in this process, for a profiler");
+  app.add_flag("--inspection", options.inspection, "Compare Tachylite with itself while it checks, and profiles")
+      ->excludes("--only", "--in-process");
   app.add_flag("--cpu-time", options.cpu_time, "Print the process's CPU time beside wall time");
   app.add_flag("--json", options.json, "Print JSON in place of Markdown");
   app.add_flag("--validate", options.method.validate,

@@ -141,6 +141,7 @@ Measurement measure(const Row& row, const Driver& driver, const Method& method) 
   setenv("VK_ICD_FILENAMES", driver.manifest.c_str(), 1);  // Its name in older loaders.
   setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
   setenv("TACHYLITE_CACHE", "off", 1);
+  if (!driver.setting.empty()) setenv(driver.setting.c_str(), driver.value.c_str(), 1);
 
   if (row.kind->make == nullptr) return measure_opening(method);
   const support::Device device = open_device(row, method);

@@ -47,6 +47,9 @@ const YardstickKind* find_yardstick(const std::string& name);
 struct Driver {
   std::string name;
   std::string manifest;  ///< Empty if the driver is absent.
+  /// Only for a further column of ours, which is no peer: a variable to set, and its value.
+  std::string setting{};
+  std::string value{};
 };
 
 /// From best to worst.

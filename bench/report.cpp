@@ -51,11 +51,22 @@ std::string table(std::vector<Cells> lines) {
   return text;
 }
 
+bool has_peers(const Report& report) { return report.drivers.size() > 1 && report.drivers.back().setting.empty(); }
+
+/// How many times the plain run's CPU time it takes.
+std::string cost_cell(const Measurement& measurement, const Measurement& plain) {
+  if (measurement.status != Status::right || plain.status != Status::right) return ratio_cell(std::nullopt);
+  return ratio_cell(median(measurement.cpu_ms) / median(plain.cpu_ms));
+}
+
 std::vector<Cells> table_lines(const Report& report, bool cpu_time) {
-  const bool compares = report.drivers.size() > 1;
+  const bool compares = has_peers(report);
   std::vector<Cells> lines{{"Name", "Work"}};
   for (const Driver& driver : report.drivers) lines[0].push_back(driver.name + ", ms");
   if (compares) lines[0].emplace_back("Speed-up");
+  for (const Driver& driver : report.drivers) {
+    if (!driver.setting.empty()) lines[0].push_back(driver.name + ", CPU cost");
+  }
 
   for (const GroupMean& mean : report.means()) {
     for (const RowResults& results : report.rows) {
@@ -63,6 +74,10 @@ std::vector<Cells> table_lines(const Report& report, bool cpu_time) {
       Cells& cells = lines.emplace_back(Cells{results.row.name, results.row.description});
       for (const Measurement& measurement : results.measurements) cells.push_back(time_cell(measurement, cpu_time));
       if (compares) cells.push_back(ratio_cell(report.speedup(results)));
+      for (size_t i = 0; i < report.drivers.size(); ++i) {
+        if (report.drivers[i].setting.empty()) continue;
+        cells.push_back(cost_cell(results.measurements[i], results.measurements.front()));
+      }
     }
     if (!compares) continue;
     Cells& cells =
@@ -90,6 +105,7 @@ std::optional<double> Report::speedup(const RowResults& results) const {
   std::optional<double> peer_ms;
   for (size_t i = 0; i < drivers.size(); ++i) {
     if (results.measurements[i].status != Status::right || find_yardstick(drivers[i].name)) continue;
+    if (!drivers[i].setting.empty()) continue;
     const double ms = median(results.measurements[i].wall_ms);
     std::optional<double>& best = drivers[i].name == kOurDriver ? ours_ms : peer_ms;
     best = std::min(ms, best.value_or(ms));
@@ -124,7 +140,7 @@ std::string to_markdown(const Report& report, bool cpu_time) {
   std::string text = table(table_lines(report, cpu_time)) + "\nMedian wall times";
   if (report.method.size == Size::small) text += " at the small size, not the one stated";
   text += " (rounds: " + std::to_string(report.rounds) + ", repeats: " + std::to_string(report.method.repeats) + ").";
-  text += report.drivers.size() > 1 ? " The speed-up is the faster peer's time over Tachylite's.\n\n" : "\n\n";
+  text += has_peers(report) ? " The speed-up is the faster peer's time over Tachylite's.\n\n" : "\n\n";
 
   for (size_t i = 0; i < report.drivers.size(); ++i) {
     const Driver& driver = report.drivers[i];
