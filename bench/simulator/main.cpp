@@ -45,11 +45,16 @@ constexpr auto kWorkloads = std::to_array<Workload>({
     {"reduce", 8, "sv.add/mr 6,6,*32; sv.fadds/mr 2,2,*32; sv.or/mr/m=r30 7,7,*48"},
     {"twin", 8, "sv.ori/sm=r30 *64,*32,0; sv.fmr/dm=r30 *64,*32; sv.add/m=ge *80,*32,*48"},
     {"rare modes", 8, "sv.add/sats/w=16 *64,*32,*48; sv.or/dw=8 *80,*32,*48; sv.add./vec2 *96,*32,*48"},
-    {"sub-vectors", 8, "sv.lfs/vec3 *64,0(5); sv.fmuls/vec3 *96,*64,*32; sv.xor/vec4/m=r30 *64,*32,8; sv.stfs/vec3 *96,1024(5)"},
-    {"saturation", 16, "sv.add/satu/w=8 *64,*32,*48; sv.mulld./sats/sw=16/dw=8 *72,*32,*48; sv.srdi/satu/dw=16 *80,*32,2"},
-    {"fail-first", 8, "sv.lbz/ff=ns *64,0(5); sv.addic./ff=ge *80,*64,1; sv.cmpi/ff=ne *16,1,*80,0; sv.lwz/lf *96,8(5)"},
-    {"mixed widths", 8, "sv.mulld/sw=16 *64,*32,*48; sv.lhzx/sw=16/dw=16 *80,5,*32; sv.fmr/dw=32 *64,*32; sv.fadd/w=32 *80,*64,*64"},
-    {"rare, in order", 8, "sv.add/mr/vec2 6,6,*32; sv.subf./mrr 8,8,*48; sv.add/sats/dw=32 *65,*64,*32; sv.lwzu/pi *96,0(5)"},
+    {"sub-vectors", 8,
+     "sv.lfs/vec3 *64,0(5); sv.fmuls/vec3 *96,*64,*32; sv.xor/vec4/m=r30 *64,*32,8; sv.stfs/vec3 *96,1024(5)"},
+    {"saturation", 16,
+     "sv.add/satu/w=8 *64,*32,*48; sv.mulld./sats/sw=16/dw=8 *72,*32,*48; sv.srdi/satu/dw=16 *80,*32,2"},
+    {"fail-first", 8,
+     "sv.lbz/ff=ns *64,0(5); sv.addic./ff=ge *80,*64,1; sv.cmpi/ff=ne *16,1,*80,0; sv.lwz/lf *96,8(5)"},
+    {"mixed widths", 8,
+     "sv.mulld/sw=16 *64,*32,*48; sv.lhzx/sw=16/dw=16 *80,5,*32; sv.fmr/dw=32 *64,*32; sv.fadd/w=32 *80,*64,*64"},
+    {"rare, in order", 8,
+     "sv.add/mr/vec2 6,6,*32; sv.subf./mrr 8,8,*48; sv.add/sats/dw=32 *65,*64,*32; sv.lwzu/pi *96,0(5)"},
 });
 
 /// Millions of element operations in a second of CPU time: the best of several runs.

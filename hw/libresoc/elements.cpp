@@ -231,8 +231,9 @@ class Loop {
     const auto [i, j, k] = detail_.immediates;
     Element e{.i = i, .j = j, .k = k, .width = operation_width(detail_, prefix_), .carry = state_.carry};
     if (!is_enabled(source_)) return e;
-    const auto source = [&](const Place& place)
-                            __attribute__((always_inline)) { return read(place, item_of(place, source_), source_bits_); };
+    const auto source = [&](const Place& place) __attribute__((always_inline)) {
+      return read(place, item_of(place, source_), source_bits_);
+    };
     e.a = source(detail_.sources[0]);
     e.b = source(detail_.sources[1]);
     e.c = source(detail_.sources[2]);

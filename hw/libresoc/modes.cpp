@@ -57,7 +57,8 @@ Saturator::Saturator(const Detail& detail) {
 
 uint64_t Saturator::clamp_real(Element& e, uint64_t plain) const {
   const bool keeps = greatest_real_ == 0 || is_nan(plain);
-  const uint64_t result = keeps ? plain : raw(std::clamp(real(plain), sign_ != 0 ? -greatest_real_ : 0, greatest_real_));
+  const uint64_t result =
+      keeps ? plain : raw(std::clamp(real(plain), sign_ != 0 ? -greatest_real_ : 0, greatest_real_));
   e.overflow = result != plain;
   return result;
 }
@@ -95,9 +96,10 @@ bool move_element(const Detail& detail, Context& context, uint64_t address, uint
 void fail_access(const Detail& detail, const Context& context, uint64_t address) {
   const bool stores = is_store(detail.meaning->kind);
   const bool is_read_only = stores && !context.memory.find(address).value_or(Region{}).writable;
-  throw Fault{&detail, fmt::format("a {}-byte {} {:#x}, which is {}", detail.meaning->size_bytes,
-                                   stores ? "store to" : "load from", address,
-                                   is_read_only ? "read-only" : "outside memory"), address};
+  throw Fault{&detail,
+              fmt::format("a {}-byte {} {:#x}, which is {}", detail.meaning->size_bytes,
+                          stores ? "store to" : "load from", address, is_read_only ? "read-only" : "outside memory"),
+              address};
 }
 
 }  // namespace tachylite::libresoc

@@ -62,18 +62,17 @@ struct AnyOperation {
 /// Whether it can overflow without saying so.
 constexpr bool has_exact_result(Opcode opcode) {
   using enum Opcode;
-  return opcode == add || opcode == addi || opcode == addis || opcode == subf || opcode == subfic || opcode == neg || opcode == mulli ||
-         opcode == mulld || opcode == mullw || opcode == maddld;
+  return opcode == add || opcode == addi || opcode == addis || opcode == subf || opcode == subfic || opcode == neg ||
+         opcode == mulli || opcode == mulld || opcode == mullw || opcode == maddld;
 }
 
-/// The unbounded result of such an instruction, whose sources have this sign bit, or none. `Exact` has twice the bits of
-/// the element.
+/// The unbounded result of such an instruction, whose sources have this sign bit, or none. `Exact` has twice the bits
+/// of the element.
 template <typename Exact>
 TL_INLINE Exact exact_result(Opcode opcode, const Element& e, uint64_t sign) {
   using Bits = std::conditional_t<sizeof(Exact) == 8, uint64_t, meanings::Uint128>;
-  const auto value = [](uint64_t bits, uint64_t top) __attribute__((always_inline)) {
-    return static_cast<Exact>(Bits{bits ^ top} - top);
-  };
+  const auto value = [](uint64_t bits, uint64_t top)
+                         __attribute__((always_inline)) { return static_cast<Exact>(Bits{bits ^ top} - top); };
   // Two unsigned factors can reach the sign bit, which is far beyond any limit.
   const auto product = [&](Exact x, Exact y) __attribute__((always_inline)) {
     const Bits wrapped = static_cast<Bits>(x) * static_cast<Bits>(y);

@@ -116,10 +116,12 @@ class Planner {
 
     const auto [i, j, k] = detail_.immediates;
     plan.element = {.i = i, .j = j, .k = k, .width = operation_width(detail_, prefix_)};
-    for (size_t n = 0; n < plan.source_masks.size(); ++n) plan.source_masks[n] = mask_of_bits(detail_.sources[n], source_bits_);
+    for (size_t n = 0; n < plan.source_masks.size(); ++n)
+      plan.source_masks[n] = mask_of_bits(detail_.sources[n], source_bits_);
     plan.destination_mask = mask_of_bits(detail_.destination, destination_bits_);
     if (is_narrow_float(instruction_.opcode, File::fpr, source_bits_, false)) plan.source_float_bits = source_bits_;
-    if (is_narrow_float(instruction_.opcode, File::fpr, destination_bits_, !stores_)) plan.destination_float_bits = destination_bits_;
+    if (is_narrow_float(instruction_.opcode, File::fpr, destination_bits_, !stores_))
+      plan.destination_float_bits = destination_bits_;
 
     plan.saturator = Saturator(detail_);
     plan.records = instruction_.records() || prefix_.record_only;
@@ -135,7 +137,8 @@ class Planner {
   unsigned list_items(Plan& plan) {
     plan.items.reserve(size_t{kMaxVectorLength} * prefix_.group_size);
     for (unsigned element = 0; element < kMaxVectorLength; ++element) {
-      for (unsigned part = 0; part < prefix_.group_size; ++part) plan.items.push_back(item(element, part, plan.records));
+      for (unsigned part = 0; part < prefix_.group_size; ++part)
+        plan.items.push_back(item(element, part, plan.records));
       if (!fits_) return element;
     }
     return kMaxVectorLength;

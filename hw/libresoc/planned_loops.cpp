@@ -22,7 +22,8 @@ TL_INLINE uint64_t read_operand(const State& state, File file, unsigned place, u
 }
 
 TL_INLINE void write_result(State& state, const Plan& plan, File file, const Item& item, uint64_t value) {
-  if (file == File::fpr && plan.destination_float_bits != 0) value = to_narrow_float(value, plan.destination_float_bits);
+  if (file == File::fpr && plan.destination_float_bits != 0)
+    value = to_narrow_float(value, plan.destination_float_bits);
   write_place(state, item.to.places[0], plan.destination_mask, value);
 }
 
@@ -47,7 +48,8 @@ TL_HANDLER const Item* compute(State& state, Context& context, const Op* op, con
   Element e = plan.element;
   for (; item != end; ++item) {
     const auto source = [&](size_t n) __attribute__((always_inline)) {
-      return read_operand(state, operation.source(n), item->from.places[n], plan.source_masks[n], plan.source_float_bits);
+      return read_operand(state, operation.source(n), item->from.places[n], plan.source_masks[n],
+                          plan.source_float_bits);
     };
     e.a = source(0);
     e.b = source(1);
@@ -61,8 +63,8 @@ TL_HANDLER const Item* compute(State& state, Context& context, const Op* op, con
     }
     bool fails = false;
     if (plan.tests) {
-      const uint64_t condition = condition_of(operation, detail, state, e, result) |
-                                 (!std::is_void_v<Exact> && e.overflow ? kSo : 0);
+      const uint64_t condition =
+          condition_of(operation, detail, state, e, result) | (!std::is_void_v<Exact> && e.overflow ? kSo : 0);
       if (plan.records) state.cr[item->to.places[1]] = condition;
       fails = (plan.failing_fields >> condition & 1) != 0;
       if (!keeps_result(file, plan.prefix, fails)) [[unlikely]] {
@@ -96,7 +98,8 @@ TL_HANDLER const Item* transfer(State& state, Context& context, const Op* op, co
   const Region& region = hinted_region(op, context);
   const uint64_t region_address = region.address;
   std::byte* const bytes = region.bytes;
-  const uint64_t room = region.size_bytes < M::kSize || (kStores && !region.writable) ? 0 : region.size_bytes - M::kSize + 1;
+  const uint64_t room =
+      region.size_bytes < M::kSize || (kStores && !region.writable) ? 0 : region.size_bytes - M::kSize + 1;
   const uint64_t index_sign = plan.prefix.signed_offset ? plan.source_masks[1] / 2 + 1 : 0;
   for (; item != end; ++item) {
     const Plan::Side& side = kStores ? item->to : item->from;
@@ -141,7 +144,8 @@ TL_HANDLER const Item* transfer(State& state, Context& context, const Op* op, co
 
 template <typename M>
 Plan::Loop loop_of(bool saturates, unsigned width) {
-  constexpr bool kIsInteger = (M::kPipe == Pipe::integer || M::kPipe == Pipe::multiply) && M::kShape.destination == File::gpr;
+  constexpr bool kIsInteger =
+      (M::kPipe == Pipe::integer || M::kPipe == Pipe::multiply) && M::kShape.destination == File::gpr;
   if constexpr (M::kKind == Kind::load || M::kKind == Kind::store) {
     return transfer<M>;
   } else if constexpr (M::kKind > Kind::double_float) {

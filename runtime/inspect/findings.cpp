@@ -63,6 +63,7 @@ std::string describe_invocation(const probes::Entry& shader, const probes::Ident
   switch (shader.stage) {
     case ir::Stage::fragment: return fmt::format("pixel ({}, {})", x, y);
     case ir::Stage::vertex: return fmt::format("vertex {} of instance {}", x, y);
+    case ir::Stage::tess_control: return fmt::format("invocation {} of patch {}", y, x);
     case ir::Stage::tess_evaluation: return fmt::format("a vertex of patch {}", x);
     default: return fmt::format("invocation {} of primitive {}", y, x);
   }

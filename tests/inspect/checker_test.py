@@ -69,6 +69,18 @@ class ReportTest(InspectTest):
         self.assertRegex(result.stderr, r"\b4 x out-of-bounds-buffer")
         self.assertIn("messenger: out-of-bounds-buffer: write of 4 bytes at offset 4096 of 'words[]'", result.stdout)
 
+    def test_each_stage_before_the_rasteriser_names_its_invocation(self):
+        for name, invocation in [("buffer_bounds.geom", "invocation 1 of primitive 2"),
+                                 ("buffer_bounds.tesc", "invocation 2 of patch 2"),
+                                 ("buffer_bounds.tese", "a vertex of patch 2"),
+                                 ("output_bounds.mesh", "invocation (3, 0, 0), index 3 of workgroup (0, 0, 0),")]:
+            with self.subTest(name):
+                result, [finding] = self.check(["vertices=9", *self.compile("faults/" + name)])
+                self.assertIn(f" by {invocation} at faults/{name}", result.stderr)
+                self.assertEqual(finding["pipeline"], "under test")
+                self.assertRegex(finding["command"], "vkCmdDraw")
+                self.assertEqual(finding["count"], 3 if name.endswith("geom") else 1)
+
     def test_both_kinds_of_debug_information_or_else_the_instruction(self):
         name = "faults/buffer_bounds.comp"
         _, [finding] = self.check(self.compile(name, debug="-gVS"))

@@ -1,7 +1,7 @@
-// The program that the tests inspect. It runs a compute shader; or a vertex and a fragment shader; or ray generation,
-// miss and closest-hit shaders. They get the resources that shaders/resources.glsl declares, and it prints the results.
+// The program that the tests inspect. It runs a compute shader; or the stages of a draw; or ray generation, miss and
+// closest-hit shaders. They get the resources that shaders/resources.glsl declares, and it prints the results.
 //
-//   inspect_guest [groups=N] [vertices=N] [size=N] [name=TEXT] [robust] [rays] [abandon] SHADER.spv...
+//   inspect_guest [groups=N] [vertices=N] [size=N] [name=TEXT] [robust] [rays] [abandon] NAME.STAGE.spv...
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
@@ -9,6 +9,8 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "samples/support/support.h"
 
@@ -22,14 +24,19 @@ constexpr VkShaderStageFlags kStages = VK_SHADER_STAGE_ALL;
 struct Arguments {
   std::map<std::string, std::string> options = {
       {"groups", "1"}, {"vertices", "3"}, {"size", "32"}, {"name", "under test"}};
-  std::vector<std::vector<uint32_t>> shaders;
+  /// By the suffix of its stage, such as ".frag".
+  std::map<std::string, std::vector<uint32_t>> shaders;
+
+  /// Empty if it was not given.
+  Spirv shader(const std::string& stage) const { return shaders.contains(stage) ? Spirv(shaders.at(stage)) : Spirv(); }
 };
 
 Arguments read_arguments(std::span<char*> given) {
   Arguments arguments;
   for (const std::string argument : given) {
     if (argument.ends_with(".spv")) {
-      std::vector<uint32_t>& words = arguments.shaders.emplace_back(std::filesystem::file_size(argument) / 4);
+      std::vector<uint32_t>& words = arguments.shaders[std::filesystem::path(argument).stem().extension()];
+      words.resize(std::filesystem::file_size(argument) / 4);
       std::ifstream(argument, std::ios::binary).read(reinterpret_cast<char*>(words.data()), words.size() * 4);
     } else {
       arguments.options[argument.substr(0, argument.find('='))] = argument.substr(argument.find('=') + 1);
@@ -128,6 +135,22 @@ void print_words(const char* title, const std::vector<uint32_t>& words) {
   std::printf("\n");
 }
 
+GraphicsInfo graphics_info(const Arguments& arguments, const std::vector<VkDescriptorSetLayout>& layouts) {
+  GraphicsInfo info{.vertex = arguments.shader(".vert"),
+                    .fragment = arguments.shader(".frag"),
+                    .sets = layouts,
+                    .blend = kAlphaBlend};
+  for (const auto& [suffix, stage] : {std::pair(".tesc", VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT),
+                                      {".tese", VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT},
+                                      {".geom", VK_SHADER_STAGE_GEOMETRY_BIT},
+                                      {".task", VK_SHADER_STAGE_TASK_BIT_EXT},
+                                      {".mesh", VK_SHADER_STAGE_MESH_BIT_EXT}}) {
+    if (arguments.shaders.contains(suffix)) info.more_stages.emplace_back(stage, arguments.shader(suffix));
+  }
+  if (arguments.shaders.contains(".tese")) info.topology = VK_PRIMITIVE_TOPOLOGY_PATCH_LIST;
+  return info;
+}
+
 void work(const Device& device, const Arguments& arguments) {
   const std::string& title = arguments.options.at("name");
   const Buffer words = named_buffer(device, "results");
@@ -144,18 +167,18 @@ void work(const Device& device, const Arguments& arguments) {
   std::optional<Scene> scene;
   if (arguments.options.contains("rays")) layouts.push_back(scene.emplace(device).set.layout());
 
-  const std::vector<std::vector<uint32_t>>& shaders = arguments.shaders;
-  const bool draws = shaders.size() == 2;
+  const bool draws = arguments.shaders.contains(".frag");
   std::optional<RayPipeline> rays;
   std::optional<Pipeline> other;
-  if (shaders.size() == 3) {
-    rays.emplace(device,
-                 RayInfo{.generation = shaders[0], .misses = {shaders[1]}, .hits = {{shaders[2]}}, .sets = layouts});
+  if (arguments.shaders.contains(".rgen")) {
+    rays.emplace(device, RayInfo{.generation = arguments.shader(".rgen"),
+                                 .misses = {arguments.shader(".rmiss")},
+                                 .hits = {{arguments.shader(".rchit")}},
+                                 .sets = layouts});
   } else if (draws) {
-    other.emplace(device,
-                  GraphicsInfo{.vertex = shaders[0], .fragment = shaders[1], .sets = layouts, .blend = kAlphaBlend});
+    other.emplace(device, graphics_info(arguments, layouts));
   } else {
-    other.emplace(device, ComputeInfo{shaders.at(0), layouts});
+    other.emplace(device, ComputeInfo{arguments.shader(".comp"), layouts});
   }
   const Pipeline& pipeline = rays ? *rays : *other;
   name<VkPipeline>(device, VK_OBJECT_TYPE_PIPELINE, pipeline, title);
@@ -170,7 +193,11 @@ void work(const Device& device, const Arguments& arguments) {
   commands.push(std::array{device_address(device, spare), freed});
   if (draws) {
     commands.begin_rendering({.colors = {&frame}});
-    vkCmdDraw(commands, std::stoi(arguments.options.at("vertices")), 1, 0, 0);
+    if (arguments.shaders.contains(".mesh")) {
+      vkCmdDrawMeshTasksEXT(commands, std::stoi(arguments.options.at("groups")), 1, 1);
+    } else {
+      vkCmdDraw(commands, std::stoi(arguments.options.at("vertices")), 1, 0, 0);
+    }
     vkCmdEndRendering(commands);
   } else if (rays) {
     rays->trace(commands, 8, 8);
@@ -194,6 +221,13 @@ int main(int argc, char** argv) try {
   options.features.v10.robustBufferAccess = options.features.v13.robustImageAccess = !options.all_features;
   options.ray_tracing = arguments.options.contains("rays");
   options.features.v12.bufferDeviceAddress = VK_TRUE;
+  VkPhysicalDeviceMeshShaderFeaturesEXT meshes{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT,
+                                               .taskShader = VK_TRUE,
+                                               .meshShader = VK_TRUE};
+  if (arguments.shaders.contains(".mesh")) {
+    options.extension_features = &meshes;
+    options.extensions.push_back(VK_EXT_MESH_SHADER_EXTENSION_NAME);
+  }
   const Device device(options);
   const VkDebugUtilsMessengerCreateInfoEXT info{
       .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,

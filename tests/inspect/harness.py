@@ -34,6 +34,10 @@ class InspectTest(unittest.TestCase):
     def compile(self, name, *flags, debug="-g"):
         """Gives the modules to run: the other stages of a pipeline are plain ones."""
         names = {".frag": ["plain.vert", name], ".vert": [name, "plain.frag"],
+                 ".geom": ["plain.vert", name, "plain.frag"],
+                 ".tesc": ["plain.vert", name, "plain.tese", "plain.frag"],
+                 ".tese": ["plain.vert", "plain.tesc", name, "plain.frag"],
+                 ".task": [name, "plain.mesh", "plain.frag"], ".mesh": [name, "plain.frag"],
                  ".rgen": [name, "plain.rmiss", "plain.rchit"],
                  ".rchit": ["plain.rgen", "plain.rmiss", name]}.get(Path(name).suffix, [name])
         modules = []

@@ -87,7 +87,8 @@ TEST(Random, QuickHandlersAgreeWithTheGeneralCode) {
     const World start = sample_world(entry.opcode, random);
     for (int n = 0; n < 200; ++n) {
       const bool is_in_any_mode = n % 3 == 0;
-      std::optional<Instruction> instruction = sample_prefixed(entry.opcode, is_in_any_mode ? kAnyRm : kExtraOnly, random);
+      std::optional<Instruction> instruction =
+          sample_prefixed(entry.opcode, is_in_any_mode ? kAnyRm : kExtraOnly, random);
       if (!instruction) continue;
       Prefix& prefix = *instruction->prefix;
       if (!is_in_any_mode && entry.pipe != Pipe::branch) {

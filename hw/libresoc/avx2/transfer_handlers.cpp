@@ -97,12 +97,14 @@ TL_HANDLER const Op* run_scattered(State& state, const Op* op, Context& context)
       for (unsigned lane = 0; lane < kFour; ++lane)
         store(pointer_to<void>(places[lane]), static_cast<Bits>(values[lane]));
     } else {
-      const auto item = [](int64_t place) __attribute__((always_inline)) { return load<Bits>(pointer_to<void>(place)); };
+      const auto item = [](int64_t place)
+                            __attribute__((always_inline)) { return load<Bits>(pointer_to<void>(place)); };
       Lanes loaded;
       if constexpr (M::kSize == 8) {
         loaded = _mm256_setr_epi64x(item(places[0]), item(places[1]), item(places[2]), item(places[3]));
       } else {
-        loaded = _mm256_cvtepu32_epi64(_mm_setr_epi32(item(places[0]), item(places[1]), item(places[2]), item(places[3])));
+        loaded =
+            _mm256_cvtepu32_epi64(_mm_setr_epi32(item(places[0]), item(places[1]), item(places[2]), item(places[3])));
       }
       merge_lanes(data + at.first * 8, convert_exactly<M>(loaded, enabled), enabled_in(at.written));
     }
