@@ -20,7 +20,7 @@ struct ObjectFormat {
 };
 
 const std::initializer_list<ObjectFormat> kObjectFormats = {
-    // EM_AMDGPU is 224 and EM_INTELGT 205.
+    {205, "gen9", run_zebin_kernel},
 };
 
 bool is_for_machine(std::string_view file, uint16_t machine) {

@@ -23,6 +23,12 @@ std::vector<uint8_t> encode(std::span<const Instruction> code, const Generation&
 /// for itself are not corrected.
 void compact(std::span<Instruction> code, const Generation& generation = gen9());
 
+/// That of each instruction, and then the code's size.
+std::vector<uint32_t> addresses_of(std::span<const Instruction> code);
+
+/// The size of what the bytes start with, be it an instruction or not.
+unsigned size_at(std::span<const uint8_t> bytes, const Generation& generation = gen9());
+
 /// The instruction that the bytes start with; nothing if there is none.
 std::optional<Instruction> decode(std::span<const uint8_t> bytes, const Generation& generation = gen9());
 
@@ -35,6 +41,9 @@ void validate(std::span<const Instruction> code);
 
 /// In the syntax of Intel's assembler, iga64. Labels are named after their addresses, such as L128.
 std::string to_text(const Instruction& instruction, uint32_t address = 0);
+
+/// The register that an operand starts in, such as "r4.2" or "f0.1".
+std::string register_text(const Operand& operand);
 
 /// One line for each instruction and label, which iga64 assembles.
 std::string disassemble(std::span<const uint8_t> bytes, const Generation& generation = gen9());

@@ -11,12 +11,13 @@ namespace tachylite::intel {
 
 inline constexpr unsigned kRegisterCount = 128;
 inline constexpr unsigned kRegisterBytes = 32;
+inline constexpr unsigned kGeneralBytes = kRegisterCount * kRegisterBytes;
 inline constexpr unsigned kMaxChannels = 32;
 inline constexpr unsigned kInstructionBytes = 16;
 inline constexpr unsigned kCompactedBytes = 8;
 
 enum class Opcode : uint8_t {
-#define TL_EU(name, text, format, takes, pipe) name,
+#define TL_EU(name, text, format, types, pipe, allows) name,
 #include "hw/intel/instructions.inc"
 #undef TL_EU
 };
@@ -37,7 +38,6 @@ enum class Format : uint8_t {
   call,
   ret
 };
-enum class Takes : uint8_t { any, floats, integers, dwords, logic };
 /// What executes an instruction, in the timing model.
 enum class Pipe : uint8_t { alu, math, send, control };
 
@@ -45,8 +45,12 @@ struct OpcodeInfo {
   Opcode opcode;
   std::string_view name;
   Format format;
-  Takes takes;
   Pipe pipe;
+  std::string_view allows;
+
+  bool permits(char what) const { return allows.find(what) != std::string_view::npos; }
+  /// `Operand::negate` then means a complement.
+  bool is_logic() const { return permits('n'); }
 };
 
 std::span<const OpcodeInfo> opcodes();
@@ -55,12 +59,10 @@ inline const OpcodeInfo& info(Opcode opcode) { return opcodes()[static_cast<size
 /// The last three are immediates only: eight 4-bit integers, unsigned or signed, and four 8-bit floats.
 enum class Type : uint8_t { ud, d, uw, w, ub, b, uq, q, hf, f, df, uv, v, vf };
 inline constexpr unsigned kTypeCount = 14;
+inline constexpr std::array<uint8_t, kTypeCount> kTypeSizes{4, 4, 2, 2, 1, 1, 8, 8, 2, 4, 8, 2, 2, 4};
 
 /// Of one element.
-constexpr unsigned size_of(Type type) {
-  constexpr std::array<uint8_t, kTypeCount> kSizes{4, 4, 2, 2, 1, 1, 8, 8, 2, 4, 8, 2, 2, 4};
-  return kSizes[static_cast<size_t>(type)];
-}
+constexpr unsigned size_of(Type type) { return kTypeSizes[static_cast<size_t>(type)]; }
 constexpr bool is_float(Type type) {
   return type == Type::hf || type == Type::f || type == Type::df || type == Type::vf;
 }
@@ -273,6 +275,7 @@ struct Instruction {
   /// register in src[0] goes by that instead.
   int32_t jip = 0;
   int32_t uip = 0;
+  /// Without it, `goto` sends the channels that fail its predicate forwards. With it, those that pass go backwards.
   bool branch_control = false;
 
   bool compacted = false;
@@ -284,16 +287,23 @@ struct Instruction {
 
   Format format() const { return info(opcode).format; }
   unsigned source_count() const;
+  bool has_jip() const;
+  /// It has a destination and sources with regions.
+  bool computes() const { return info(opcode).pipe == Pipe::alu || opcode == Opcode::math; }
   bool is_macro() const { return opcode == Opcode::madm || function >= MathFunction::invm; }
   unsigned size_bytes() const { return compacted ? kCompactedBytes : kInstructionBytes; }
   bool operator==(const Instruction&) const = default;
 };
 
+constexpr uint32_t jip_address(const Instruction& instruction, uint32_t address) {
+  return (instruction.opcode == Opcode::calla ? 0 : address) + instruction.jip;
+}
+
 /// Where a channel's element is, in bytes from the operand's first. Not for a source with an address per row.
 constexpr unsigned source_offset(const Operand& operand, unsigned channel) {
   const Region& region = operand.region;
-  return (channel / region.width * region.vertical + channel % region.width * region.horizontal) *
-         size_of(operand.type);
+  const unsigned row = channel >> std::countr_zero(region.width);
+  return (row * region.vertical + (channel & (region.width - 1)) * region.horizontal) * size_of(operand.type);
 }
 constexpr unsigned destination_stride(const Operand& operand) {
   return operand.region.horizontal == 0 ? 1 : operand.region.horizontal;

@@ -92,6 +92,13 @@ struct Message {
   /// A message that needs no header has one all the same.
   bool header = false;
 
+  /// Each channel has an address of its own.
+  bool has_channels() const { return kind <= MessageKind::atomic || kind == MessageKind::image_size; }
+  bool has_header() const;
+  /// The elements of data that it moves for each channel, not counting an atomic's operands.
+  unsigned element_count() const;
+  /// The registers that one element for each channel takes.
+  unsigned element_length() const { return channels / 8 * (element_bytes == 8 ? 2 : 1); }
   /// In registers. The first includes the header.
   unsigned address_length() const;
   unsigned data_length() const;

@@ -23,22 +23,27 @@ inline constexpr uint32_t kRoundingShift = 4, kRoundingBits = 3 << kRoundingShif
 
 /// One hardware thread. It holds no pointer: copy it, or keep one for each subgroup that waits at a barrier.
 struct State {
-  alignas(64) std::array<uint8_t, kRegisterCount * kRegisterBytes> general{};
+  alignas(64) std::array<uint8_t, kGeneralBytes> general{};
   /// The architecture registers a0, f0 and f1, cr0, sr0 and n0.
   std::array<uint16_t, 16> address{};
-  std::array<uint32_t, 2> flags{};
+  std::array<uint16_t, 4> flags{};
   std::array<uint32_t, 4> control{};
   std::array<uint32_t, 4> status{};
   std::array<uint32_t, 4> notification{};
-  /// The channels that are at `pc`, and those that wait for it to reach their entry of `resume_at`.
+  /// The channels that are at `pc`.
   uint32_t active = 0;
-  uint32_t waiting = 0;
   uint32_t pc = 0;
   /// The enabled channels of the last unit call.
   uint32_t unit_channels = 0;
   /// The thread has sent a barrier message, and has not yet waited.
   bool at_barrier = false;
-  std::array<uint32_t, kMaxChannels> resume_at{};
+  /// The other channels, by the address at which they wait for the thread.
+  struct Waiting {
+    uint32_t address;
+    uint32_t channels;
+  };
+  uint32_t waiting_count = 0;
+  std::array<Waiting, kMaxChannels> waiting{};
   /// By element: integers with all their bits, and floats as doubles.
   std::array<uint64_t, kMaxChannels> accumulator{};
 
@@ -50,7 +55,7 @@ struct State {
   /// Makes it a new thread of these channels. The general registers keep their contents.
   void start(uint32_t dispatch_mask) {
     active = status[2] = dispatch_mask;
-    waiting = pc = control[0] = 0;
+    waiting_count = pc = control[0] = 0;
     at_barrier = false;
   }
   uint8_t* register_bytes(unsigned number) { return &general[number * kRegisterBytes]; }
@@ -60,7 +65,8 @@ struct State {
 struct Environment {
   /// For 64-bit addresses.
   const sim::Memory* memory = nullptr;
-  /// The binding table. Outside a surface, reads give zero and writes do nothing. Outside anything else is a fault.
+  /// The binding table. Outside a surface or shared memory, reads give zero and writes do nothing. Outside anything
+  /// else is a fault.
   std::span<const std::span<std::byte>> surfaces;
   /// The workgroup's shared local memory.
   std::span<std::byte> shared;

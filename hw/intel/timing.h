@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "hw/intel/simulator.h"
 #include "hw/sim/timing.h"
@@ -23,10 +24,24 @@ class TimedJob final : public sim::Job, public Observer {
   /// The general registers, and then one entry for each file of architecture registers.
   static constexpr unsigned kTracked = kRegisterCount + static_cast<unsigned>(File::general);
 
+  struct Thread {
+    const State* state = nullptr;
+    uint64_t next_issue = 0;
+    uint32_t barriers = 0;
+    std::array<uint64_t, kTracked> ready{};
+  };
+
+  Thread& thread_of(const State& state);
+  void meet_at_barrier(Thread& thread);
+
   const uint32_t bytes_per_cycle_;
-  uint64_t next_issue_;
-  std::array<uint64_t, kTracked> ready_{};
-  std::array<uint64_t, 4> pipe_free_{};
+  std::vector<Thread> threads_;
+  /// When each of the EU's places for a thread is free.
+  std::vector<uint64_t> places_;
+  /// The latest arrival at each of the workgroup's barriers.
+  std::vector<uint64_t> arrivals_;
+  /// The cycles that each pipe has been occupied.
+  std::array<uint64_t, 4> occupied_{};
 };
 
 }  // namespace tachylite::intel

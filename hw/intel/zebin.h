@@ -1,13 +1,16 @@
 // Intel's ELF container for kernels, as ocloc writes it: code in `.text.NAME`, described by YAML in `.ze_info`.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace tachylite::intel {
+
+inline constexpr uint16_t kElfMachine = 205;
 
 /// Something that a thread expects in its registers when it starts.
 struct PayloadItem {
@@ -28,6 +31,13 @@ struct Binding {
   uint32_t argument = 0;
 };
 
+/// One of a kernel's arguments, as its source declares it.
+struct ZebinParameter {
+  /// Such as "__global" or "__private".
+  std::string address_space;
+  uint32_t size_bytes = 0;
+};
+
 struct ZebinKernel {
   std::string name;
   std::vector<uint8_t> code;
@@ -41,6 +51,8 @@ struct ZebinKernel {
   std::vector<PayloadItem> thread_payload;
   std::vector<PayloadItem> common_payload;
   std::vector<Binding> bindings;
+  std::vector<ZebinParameter> parameters;
+  std::optional<std::array<uint32_t, 3>> required_size;
 };
 
 struct ZebinData {

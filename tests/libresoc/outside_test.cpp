@@ -3,54 +3,29 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <cstdlib>
 #include <cstring>
-#include <filesystem>
-#include <fstream>
 #include <set>
 #include <sstream>
 
 #include "hw/libresoc/meanings.h"
 #include "hw/libresoc/object.h"
+#include "tests/base/outside_tools.h"
 #include "tests/libresoc/samples.h"
 
 namespace tachylite::libresoc {
 namespace {
 
-class Outside : public testing::Test {
+class Outside : public testing::Test, protected OutsideTools {
  protected:
-  Outside() : folder_(testing::TempDir() + "tachylite-XXXXXX") { EXPECT_NE(mkdtemp(folder_.data()), nullptr); }
-  ~Outside() override { std::filesystem::remove_all(folder_); }
-
-  void save(const std::string& name, std::span<const std::byte> bytes) const {
-    std::ofstream(folder_ + "/" + name).write(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-    std::filesystem::permissions(folder_ + "/" + name, std::filesystem::perms::owner_all);
-  }
   void save_elf(const std::string& name, const Object& object) const {
     const std::vector<uint8_t> bytes = write_elf(object);
     save(name, std::as_bytes(std::span(bytes)));
-  }
-
-  std::string contents(const std::string& name) const {
-    std::ostringstream text;
-    text << std::ifstream(folder_ + "/" + name).rdbuf();
-    return text.str();
   }
 
   Object load_elf(const std::string& name) const {
     const std::string bytes = contents(name);
     return read_elf({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()});
   }
-
-  /// Gives the command's output. Anything on its standard error is a failure.
-  std::string shell(const std::string& command) const {
-    // NOLINTNEXTLINE(bugprone-command-processor)
-    EXPECT_EQ(std::system(fmt::format("cd '{}' && {} >out 2>errors", folder_, command).c_str()), 0) << command;
-    EXPECT_EQ(contents("errors").substr(0, 4000), "") << command;
-    return contents("out");
-  }
-
-  std::string folder_;
 };
 
 constexpr const char* kAs = "powerpc64le-linux-gnu-as -a64 -mlittle -mpower10 -mregnames";

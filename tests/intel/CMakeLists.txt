@@ -1,0 +1,1 @@
+tachylite_test(intel LINKS tachylite_intel GTest::gmock)
