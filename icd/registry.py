@@ -55,6 +55,8 @@ class Registry:
 
     extensions: list[Extension] = field(default_factory=list)
     commands: dict[str, Command] = field(default_factory=dict)
+    # Those that also need an unsupported extension. They are declared, since an older registry may not say so.
+    withheld: list[Command] = field(default_factory=list)
     # For each entry point's name, aliases too: the command behind it and the ways of enabling it.
     entry_points: dict[str, tuple[Command, set[Condition]]] = field(default_factory=dict)
     structures: dict[str, Structure] = field(default_factory=dict)
@@ -65,6 +67,10 @@ class Registry:
 def children(parent: Element, path: str) -> list[Element]:
     """Leaves out what belongs to Vulkan SC alone."""
     return [child for child in parent.findall(path) if "vulkan" in child.get("api", "vulkan").split(",")]
+
+
+def name_of(element: Element) -> str:
+    return element.get("name", "") or element.findtext("name", "") or element.findtext("proto/name", "")
 
 
 def read_variable(element: Element) -> Variable:
@@ -118,11 +124,17 @@ def add_later_name(registry: Registry, name: str, earlier: str) -> None:
             registry.entry_points[entry_point.removesuffix("EXT") + "KHR"] = (command, {(name,)})
 
 
+def blocks_of(root: Element, provider: Element) -> list[Element]:
+    """Newer registries divide each version among internal features: base, compute and graphics."""
+    parts = [item for item in children(root, "feature") if item.get("apitype") == "internal"
+             and provider.tag == "feature" and item.get("number") == provider.get("number")]
+    return [block for part in [*parts, provider] for block in children(part, "require")]
+
+
 def read_registry(path: Path, extension_names: list[str]) -> Registry:
     root = ElementTree.parse(path).getroot()
-    types = {item.get("name", "") or item.findtext("name", ""): item for item in children(root, "types/type")}
-    commands = {item.get("name", "") or item.findtext("proto/name", ""): item
-                for item in children(root, "commands/command")}
+    types = {name_of(item): item for item in children(root, "types/type")}
+    commands = {name_of(item): item for item in children(root, "commands/command")}
     providers = {item.get("name", ""): item
                  for item in children(root, "feature") + root.findall("extensions/extension")}
     if unknown := [name for name in extension_names if name not in providers]:
@@ -136,9 +148,11 @@ def read_registry(path: Path, extension_names: list[str]) -> Registry:
     registry = Registry([read_extension(providers[name]) for name in sorted(extension_names)])
     registry.core_features = [read_variable(item) for item in children(types["VkPhysicalDeviceFeatures"], "member")]
     for provider in supported:
-        for block in children(providers[provider], "require"):
+        for block in blocks_of(root, providers[provider]):
             conditions = {item for item in conditions_of(provider, block) if set(item) <= set(supported)}
             if not conditions:
+                registry.withheld += [read_command(commands[resolve(commands, name_of(item))])
+                                      for item in block.findall("command")]
                 continue
             for name in (item.get("name", "") for item in block.findall("command")):
                 target = resolve(commands, name)
@@ -149,4 +163,8 @@ def read_registry(path: Path, extension_names: list[str]) -> Registry:
                     registry.handles.add(name)
                 elif types[name].get("structextends"):
                     registry.structures[name] = read_structure(types[name])
+    for command in registry.commands.values():
+        # A promotion beyond what is supported must not rename the function that implements a command.
+        if command.name not in registry.entry_points:
+            command.name = next(name for name, (each, _) in registry.entry_points.items() if each is command)
     return registry
