@@ -65,7 +65,7 @@ std::string DiskCache::path_of(const Hash128& key) const {
 
 std::optional<std::string> DiskCache::find(const Hash128& key) const {
   if (folder_.empty()) return std::nullopt;
-  const File file(open(path_of(key).c_str(), O_RDONLY | O_CLOEXEC));
+  const File file(open(path_of(key).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status{};
   if (fstat(file.descriptor(), &status) != 0 || static_cast<uint64_t>(status.st_size) > max_bytes_) return std::nullopt;
   // Entries are code, so one that another user could have planted is not trusted.

@@ -1,10 +1,15 @@
 #include "base/task_thread.h"
 
+#include "base/blocked_signals.h"
+
 namespace tachylite {
 
 void TaskThread::post(std::function<void()> task) {
   const std::lock_guard lock(mutex_);
-  if (!thread_.joinable()) thread_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
+  if (!thread_.joinable()) {
+    const BlockedSignals blocked;
+    thread_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
+  }
   tasks_.push_back(std::move(task));
   posted_.notify_one();
 }

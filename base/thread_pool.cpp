@@ -5,10 +5,14 @@
 #include <algorithm>
 #include <exception>
 
+#include "base/blocked_signals.h"
+
 namespace tachylite {
 namespace {
 
 constexpr unsigned kStandardMxcsr = 0x1f80;
+/// The rest are flags that say what has happened.
+constexpr unsigned kMxcsrControls = 0xffc0;
 
 /// Jobs come in bursts, and a wake from sleep costs more than most gaps between them: look for some tens of
 /// microseconds before sleeping.
@@ -20,8 +24,14 @@ void spin_briefly_until(Condition condition) {
 
 }  // namespace
 
-StandardFloatMode::StandardFloatMode() : saved_(_mm_getcsr()) { _mm_setcsr(kStandardMxcsr); }
-StandardFloatMode::~StandardFloatMode() { _mm_setcsr(saved_); }
+// Every Vulkan call comes here, and writing the register costs several times as much as reading it.
+StandardFloatMode::StandardFloatMode() : saved_(_mm_getcsr()) {
+  if ((saved_ & kMxcsrControls) != kStandardMxcsr) _mm_setcsr(kStandardMxcsr);
+}
+
+StandardFloatMode::~StandardFloatMode() {
+  if (_mm_getcsr() != saved_) _mm_setcsr(saved_);
+}
 
 struct ThreadPool::Job {
   const Task& task;
@@ -42,6 +52,7 @@ struct ThreadPool::Job {
 };
 
 ThreadPool::ThreadPool(uint32_t thread_count) : thread_count_(std::max(thread_count, 1u)) {
+  const BlockedSignals blocked;
   try {
     for (uint32_t slot = 1; slot < thread_count_; ++slot) workers_.emplace_back([this, slot] { work(slot); });
   } catch (...) {

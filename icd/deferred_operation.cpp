@@ -63,7 +63,6 @@ void DeferredOperation::share(uint32_t count, const std::function<void(uint32_t)
 }
 
 VkResult DeferredOperation::join(Device& device) {
-  const StandardFloatMode float_mode;
   std::unique_lock lock(mutex_);
   if (Work work = std::exchange(work_, nullptr)) {
     lock.unlock();
@@ -98,7 +97,6 @@ VkResult defer(Device& device, DeferredOperation* operation, const char* command
     operation->start(command, concurrency, std::move(work));
     return VK_OPERATION_DEFERRED_KHR;
   }
-  const StandardFloatMode float_mode;
   return work([&](uint32_t count, const std::function<void(uint32_t)>& task) {
     device.runtime().threads().parallel_for(count, [&](uint32_t index, uint32_t) { task(index); });
   });

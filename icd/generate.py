@@ -44,7 +44,7 @@ def handles_header(registry: Registry) -> Lines:
 
 def entry_points_header(registry: Registry) -> Lines:
     yield '#pragma once\n#include "icd/handles.h"\n#include "icd/platform_types.h"\nnamespace tachylite::icd::api {'
-    for command in registry.commands.values():
+    for command in [*registry.commands.values(), *registry.withheld]:
         parameters = [f"{class_of(item.type)}{'&' if is_reference(command, item) else '*'} {item.name}"
                       if is_object(registry, item) else item.declaration for item in command.parameters]
         yield f"{command.result} {command.name[2:]}({', '.join(parameters)});"
@@ -63,7 +63,9 @@ def inspection(name: str, origin: str) -> str:
 
 
 def thunk(registry: Registry, command: Command) -> Lines:
-    """The function that the application calls: it turns handles into objects, and exceptions into results."""
+    """The function that the application calls: it turns handles into objects, and exceptions into results.
+
+    Nothing behind it sees the floating-point mode that the application keeps its thread in."""
     arguments = [f"{'*' if is_reference(command, item) else ''}from_handle({item.name})"
                  if is_object(registry, item) else item.name for item in command.parameters]
     first = command.parameters[0]
@@ -73,6 +75,7 @@ def thunk(registry: Registry, command: Command) -> Lines:
     handler = {"VkResult": f"return {report};", "void": f"{report};"}.get(command.result, f"{report}; return {{}};")
     parameters = ", ".join(item.declaration for item in command.parameters)
     yield f"VKAPI_ATTR {command.result} VKAPI_CALL {command.name}({parameters}) noexcept {{"
+    yield "  const StandardFloatMode float_mode;"
     yield f"  try {{ {inspection(command.name, origin)}return api::{command.name[2:]}({', '.join(arguments)}); }}"
     yield f"  catch (...) {{ {handler} }}\n}}"
 
@@ -85,7 +88,7 @@ def requirement(condition: Condition) -> str:
 
 def entry_points_source(registry: Registry) -> Lines:
     yield '#include "icd/entry_points.h"\n#include "icd/errors.h"\n#include "icd/proc_address.h"'
-    yield '#include "icd/inspection.h"'
+    yield '#include "base/thread_pool.h"\n#include "icd/inspection.h"'
     yield "namespace tachylite::icd {\nnamespace {"
     for command in registry.commands.values():
         yield from thunk(registry, command)

@@ -65,8 +65,6 @@ VkPipelineCreationFeedback make_feedback(Clock::time_point start, bool cached) {
 
 std::shared_ptr<const ir::Shader> prepare(Device& device, const compiler::ShaderSource& source,
                                           const PipelineLayout& layout, const std::string& name) {
-  // Constants are folded here, and must not depend on the mode that the application left the thread in.
-  const StandardFloatMode float_mode;
   try {
     return compiler::prepare_shader(source, layout.resources(), device.runtime().shader_options());
   } catch (const Error& error) {

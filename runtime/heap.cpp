@@ -13,6 +13,7 @@
 #include <string_view>
 
 #include "base/bits.h"
+#include "base/control_group.h"
 #include "runtime/range_allocator.h"
 
 namespace tachylite::runtime {
@@ -89,6 +90,8 @@ struct Heap::State {
 
 uint64_t Heap::default_size_bytes() {
   uint64_t size_bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * page_bytes();
+  // Past a container's limit nothing fails: the process is killed.
+  size_bytes = std::min(size_bytes, control_group_memory_bytes() / 4 * 3);
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
     rlimit limit{};
     if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) continue;

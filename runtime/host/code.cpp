@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "base/build_id.h"
+#include "base/cause.h"
 #include "base/log.h"
 #include "base/thread_pool.h"
 
@@ -83,6 +84,14 @@ void Code::load_if_cached() {
 void Code::compile() {
   load_if_cached();
   make(host::first_effort(kernel_));
+}
+
+void Code::attempt(void (Code::*step)()) noexcept {
+  try {
+    if (!has_failed_) (this->*step)();
+  } catch (const std::exception& error) {
+    if (!has_failed_.exchange(true)) log_message("{} stays in its slower tier: {}", name_, cause_of(error));
+  }
 }
 
 void Code::make(host::Effort effort) {

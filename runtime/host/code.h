@@ -75,6 +75,8 @@ class Code {
   void compile();
   /// Makes the final code. It replaces any quick code, which stays valid for the calls that are in it.
   void improve() { make(host::Effort::full); }
+  /// Takes one of those three steps. If it fails, as for lack of memory, the kernel stays in its tier for good.
+  void attempt(void (Code::*step)()) noexcept;
 
  private:
   Hash128 key_of(host::Effort effort) const;
@@ -91,6 +93,7 @@ class Code {
   /// By effort.
   std::array<std::unique_ptr<host::MachineCode>, 2> machine_codes_;
   std::atomic<bool> is_final_ = false;
+  std::atomic<bool> has_failed_ = false;
   std::atomic<const host::MachineCode*> ready_ = nullptr;
 };
 

@@ -1,6 +1,7 @@
 #include "runtime/host/executor.h"
 
 #include "base/bits.h"
+#include "base/cause.h"
 #include "base/log.h"
 #include "base/task_thread.h"
 #include "compiler/backends/host/direct_code.h"
@@ -59,14 +60,13 @@ class HostExecutor final : public Executor {
   const host::Cpu& cpu() const { return source_.cpu(); }
 
   void in_background(std::weak_ptr<Code> code, void (Code::*compile)()) {
-    background_.post([code = std::move(code), compile] {
-      const std::shared_ptr<Code> wanted = code.lock();
-      try {
-        if (wanted) (*wanted.*compile)();
-      } catch (const std::exception& error) {
-        log_message("{} stays in its slower tier: {}", wanted->name(), error.what());
-      }
-    });
+    try {
+      background_.post([code = std::move(code), compile] {
+        if (const std::shared_ptr<Code> wanted = code.lock()) wanted->attempt(compile);
+      });
+    } catch (const std::exception& error) {
+      log_message("a shader stays in its slower tier: {}", cause_of(error));
+    }
   }
 
  private:
@@ -92,7 +92,7 @@ class HostKernel final : public Kernel {
     const bool uses_llvm = (tier_ == Tier::automatic || tier_ == Tier::jit) &&
                            step_count * code_->kernel().lanes <= kMaxLaneStepsToCompile;
     if (uses_llvm && tier_ == Tier::jit) code_->compile();
-    if (uses_llvm && tier_ == Tier::automatic) code_->load_if_cached();
+    if (uses_llvm && tier_ == Tier::automatic) code_->attempt(&Code::load_if_cached);
     if (tier_ != Tier::interpreter && code_->machine_code() == nullptr) {
       direct_ = host::DirectCode::make(code_->interpreter(), executor.cpu());
     }
@@ -108,8 +108,8 @@ class HostKernel final : public Kernel {
     const auto is_due = [&](const std::optional<TierPolicy>& policy) {
       return policy && policy->is_worth_waiting_for(policy->steps_of_job(invocation_count));
     };
-    if (is_due(improving_)) return code_->improve();
-    if (code_->machine_code() == nullptr && is_due(compiling_)) code_->compile();
+    if (is_due(improving_)) return code_->attempt(&Code::improve);
+    if (code_->machine_code() == nullptr && is_due(compiling_)) code_->attempt(&Code::compile);
   }
 
   void run(const abi::KernelArguments& arguments, Worker& worker) override {

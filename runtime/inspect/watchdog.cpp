@@ -3,6 +3,8 @@
 #include <pthread.h>
 
 #include <utility>
+
+#include "base/blocked_signals.h"
 #include "runtime/device.h"
 #include "runtime/inspect/findings.h"
 
@@ -18,6 +20,7 @@ constexpr std::chrono::seconds kExplanationPatience{1};
 
 Watchdog::Watchdog(Device& device, Inspector& inspector) : device_(device), inspector_(inspector) {
   const std::chrono::duration<double> interval(device.settings().inspect.time_limit_seconds / kLooksPerLimit);
+  const BlockedSignals blocked;
   thread_ = std::thread([this, interval] {
     pthread_setname_np(pthread_self(), "tachylite-limit");
     std::unique_lock lock(mutex_);

@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include "base/blocked_signals.h"
+#include "base/cause.h"
 #include "base/log.h"
 #include "runtime/queue/command_processor.h"
 
@@ -17,7 +19,9 @@ Queue::~Queue() {
 }
 
 void Queue::start() {
-  if (!thread_.joinable()) thread_ = std::thread([this] { work(); });
+  if (thread_.joinable()) return;
+  const BlockedSignals blocked;
+  thread_ = std::thread([this] { work(); });
 }
 
 void Queue::submit(std::list<Submission> submissions) noexcept {
@@ -54,7 +58,7 @@ void Queue::work() {
       synchronizer_.set(completed_, taken + 1);
     } catch (const std::exception& error) {
       // Once one queue has failed, the others only find themselves cancelled.
-      if (synchronizer_.stop()) log_message("the device is lost: {}", error.what());
+      if (synchronizer_.stop()) log_message("the device is lost: {}", cause_of(error));
     }
   }
 }

@@ -1,9 +1,14 @@
 #include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "base/blob_store.h"
+#include "base/control_group.h"
 #include "base/disk_cache.h"
 
 namespace tachylite {
@@ -89,6 +94,49 @@ TEST_F(OnDisk, AFolderThatCannotBeMadeKeepsNothing) {
   const DiskCache cache(folder_ + "/file/cache", 1 << 20);
   cache.insert({1, 1}, "code");
   EXPECT_FALSE(cache.find({1, 1}));
+}
+
+// The writers do nothing else, so most die in the middle of an entry.
+TEST_F(OnDisk, WritersThatAreKilledLeaveWholeEntriesAndStayInTheBudget) {
+  constexpr uint64_t kEntryBytes = 100'000;
+  constexpr uint64_t kShelfBytes = 6 * kEntryBytes;
+  const DiskCache cache(folder_, DiskCache::kShelves * kShelfBytes);
+  const auto code = [&](uint64_t key) { return std::string(kEntryBytes, static_cast<char>('a' + key)); };
+  for (int round = 0; round < 20; ++round) {
+    std::vector<pid_t> writers(3);
+    for (pid_t& writer : writers) {
+      writer = fork();
+      ASSERT_GE(writer, 0);
+      if (writer != 0) continue;
+      for (uint64_t key = 0;; key = (key + 1) % 4) cache.insert({0, key}, code(key));
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    for (uint64_t key = 0; key < 4; ++key) EXPECT_TRUE(cache.find({0, key}).value_or(code(key)) == code(key));
+    for (const pid_t writer : writers) kill(writer, SIGKILL);
+    for (const pid_t writer : writers) waitpid(writer, nullptr, 0);
+  }
+  cache.insert({0, 9}, code(9));
+  EXPECT_TRUE(cache.find({0, 9}) == code(9));
+  uint64_t total_bytes = 0;
+  for (const fs::path& file : files()) total_bytes += fs::file_size(file);
+  EXPECT_LE(total_bytes, kShelfBytes);
+}
+
+TEST_F(OnDisk, AControlGroupHasTheLowestLimitOfThoseAboveIt) {
+  const auto write = [&](const std::string& path, const char* text) {
+    fs::create_directories(fs::path(folder_ + path).parent_path());
+    std::ofstream(folder_ + path) << text;
+  };
+  EXPECT_EQ(control_group_memory_bytes(folder_), UINT64_MAX);
+  write("/proc/self/cgroup", "0::/jobs/mine\n");
+  write("/sys/fs/cgroup/jobs/mine/memory.max", "max\n");
+  EXPECT_EQ(control_group_memory_bytes(folder_), UINT64_MAX);
+  write("/sys/fs/cgroup/jobs/memory.max", "5000\n");
+  write("/sys/fs/cgroup/jobs/other/memory.max", "10\n");
+  EXPECT_EQ(control_group_memory_bytes(folder_), 5000u);
+  write("/proc/self/cgroup", "5:pids:/\n4:memory:/docker/unseen\n");
+  write("/sys/fs/cgroup/memory/memory.limit_in_bytes", "7000\n");
+  EXPECT_EQ(control_group_memory_bytes(folder_), 7000u);
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 
 #include "base/error.h"
 #include "compiler/backends/host/jit/emitter.h"
+#include "compiler/backends/host/jit/llvm_call.h"
 
 namespace tachylite::host {
 namespace {
@@ -43,6 +44,38 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const Cpu& cpu, Effort effort)
   const auto level = effort == Effort::full ? llvm::CodeGenOptLevel::Less : llvm::CodeGenOptLevel::None;
   return std::unique_ptr<llvm::TargetMachine>(x86_target().createTargetMachine(
       kTriple, cpu.name, features, options, llvm::Reloc::PIC_, llvm::CodeModel::Small, level));
+}
+
+std::string generate(const VectorKernel& kernel, const Cpu& cpu, CodeForm form, Effort effort, LlvmObjects& objects) {
+  llvm::TargetMachine& machine = objects.keep(make_machine(cpu, effort));
+  auto& context = objects.make<llvm::LLVMContext>();
+  context.setDiscardValueNames(true);
+  auto& module = objects.make<llvm::Module>("kernel", context);
+  module.setTargetTriple(kTriple);
+  module.setDataLayout(machine.createDataLayout());
+  Emitter(kernel, cpu, module).run();
+
+  auto& text = objects.make<llvm::SmallString<0>>();
+  auto& stream = objects.make<llvm::raw_svector_ostream>(text);
+  // LLVM would end the process on malformed IR; this ends only the compilation.
+  if (llvm::verifyModule(module, &stream)) fail("the host back end made bad LLVM IR: {}", std::string(text));
+
+  // Our own passes have done the optimising. These tidy up after the emitter.
+  auto& passes = objects.make<llvm::legacy::PassManager>();
+  if (effort == Effort::full) {
+    passes.add(llvm::createPromoteMemoryToRegisterPass());
+    passes.add(llvm::createEarlyCSEPass());
+  }
+  passes.add(llvm::createDeadCodeEliminationPass());
+  if (form != CodeForm::llvm_ir) {
+    const auto file_type =
+        form == CodeForm::object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile;
+    if (machine.addPassesToEmitFile(passes, stream, nullptr, file_type))
+      fail("LLVM cannot emit code for {}", cpu.name);
+  }
+  passes.run(module);
+  if (form == CodeForm::llvm_ir) module.print(stream, nullptr);
+  return std::string(text);
 }
 
 }  // namespace
@@ -83,36 +116,13 @@ Effort first_effort(const VectorKernel& kernel) {
 }
 
 std::string generate_code(const VectorKernel& kernel, const Cpu& cpu, CodeForm form, std::optional<Effort> effort) {
-  if (!effort) effort = first_effort(kernel);
-  const std::unique_ptr<llvm::TargetMachine> machine = make_machine(cpu, *effort);
-  llvm::LLVMContext context;
-  context.setDiscardValueNames(true);
-  llvm::Module module("kernel", context);
-  module.setTargetTriple(kTriple);
-  module.setDataLayout(machine->createDataLayout());
-  Emitter(kernel, cpu, module).run();
-
-  llvm::SmallString<0> text;
-  llvm::raw_svector_ostream stream(text);
-  // LLVM would end the process on malformed IR; this ends only the compilation.
-  if (llvm::verifyModule(module, &stream)) fail("the host back end made bad LLVM IR: {}", std::string(text));
-
-  // Our own passes have done the optimising. These tidy up after the emitter.
-  llvm::legacy::PassManager passes;
-  if (effort == Effort::full) {
-    passes.add(llvm::createPromoteMemoryToRegisterPass());
-    passes.add(llvm::createEarlyCSEPass());
-  }
-  passes.add(llvm::createDeadCodeEliminationPass());
-  if (form != CodeForm::llvm_ir) {
-    const auto file_type =
-        form == CodeForm::object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile;
-    if (machine->addPassesToEmitFile(passes, stream, nullptr, file_type))
-      fail("LLVM cannot emit code for {}", cpu.name);
-  }
-  passes.run(module);
-  if (form == CodeForm::llvm_ir) module.print(stream, nullptr);
-  return std::string(text);
+  // About twice the most that LLVM has been seen to take.
+  const size_t expected_bytes = (size_t{16} << 20) + kernel.step_count() * kernel.lanes * 1024;
+  std::string code;
+  call_llvm(expected_bytes, [&](LlvmObjects& objects) {
+    code = generate(kernel, cpu, form, effort ? *effort : first_effort(kernel), objects);
+  });
+  return code;
 }
 
 }  // namespace tachylite::host
