@@ -6,11 +6,14 @@ option(TACHYLITE_WERROR "Treat warnings as errors" ON)
 
 include(GNUInstallDirs)
 include(cmake/Toolchain.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/Components.cmake)
 
 find_package(Threads REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_file(VULKAN_REGISTRY vk.xml PATH_SUFFIXES share/vulkan/registry REQUIRED)
+find_path(VULKAN_INCLUDE_DIR vulkan/vulkan_core.h REQUIRED)
+include_directories(SYSTEM ${VULKAN_INCLUDE_DIR})
 
 if(TACHYLITE_BUILD_TESTS)
   enable_testing()
@@ -18,6 +21,6 @@ if(TACHYLITE_BUILD_TESTS)
   include(GoogleTest)
 endif()
 
-foreach(folder base hw compiler runtime icd vk_layer_json tools samples bench tests)
+foreach(folder base hw compiler runtime icd vk_layer_json tools samples bench tests packaging)
   add_subdirectory(${folder})
 endforeach()

@@ -18,10 +18,11 @@ set_source_files_properties(limits.cpp PROPERTIES COMPILE_DEFINITIONS
 # The driver is loaded into other people's processes, so it brings its own C++ runtime and shows nothing of it.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/loader/exports.map)
 add_library(vulkan_tachylite MODULE loader/exports.cpp)
+target_compile_options(vulkan_tachylite PRIVATE -mtls-dialect=gnu2)
 target_link_libraries(vulkan_tachylite PRIVATE tachylite_icd)
-target_link_options(vulkan_tachylite PRIVATE -static-libstdc++ -static-libgcc
-                    "LINKER:--version-script=${exports},--exclude-libs,ALL,--no-undefined,--as-needed")
+target_link_options(vulkan_tachylite PRIVATE ${TACHYLITE_STATIC_RUNTIME} ${TACHYLITE_NO_UNDEFINED}
+                    "LINKER:--version-script=${exports},--exclude-libs,ALL,--as-needed")
 # That runtime and LLVM keep memory for the life of the process, which unloading would leak with each instance.
-target_link_options(vulkan_tachylite PRIVATE LINKER:-z,nodelete)
+target_link_options(vulkan_tachylite PRIVATE LINKER:-z,nodelete,--wrap=__cxa_atexit)
 set_target_properties(vulkan_tachylite PROPERTIES LINK_DEPENDS ${exports})
 install(TARGETS vulkan_tachylite LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

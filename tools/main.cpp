@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "tools/commands.h"
+#include "tools/usage.h"
 
 namespace tachylite::tools {
 namespace {
@@ -147,6 +148,42 @@ void add_sim(CLI::App& app) {
   });
 }
 
+OptionUsage usage_of(const CLI::Option& option) {
+  OptionUsage usage{.description = option.get_description()};
+  for (const std::string& name : option.get_snames()) usage.names.push_back("-" + name);
+  for (const std::string& name : option.get_lnames()) usage.names.push_back("--" + name);
+  if (usage.names.empty()) usage.names = {option.get_name()};
+  if (option.get_positional() || option.get_expected_min() == 0) return usage;
+  // Such as TEXT:{a,b}.
+  const std::string type = option.get_type_name();
+  usage.value = type.substr(0, type.find(':'));
+  if (const size_t brace = type.find('{'); brace != std::string::npos) {
+    usage.choices = CLI::detail::split(type.substr(brace + 1, type.find('}') - brace - 1), ',');
+  }
+  if (option.check_lname("target")) usage.choices = target_names();
+  return usage;
+}
+
+std::vector<CommandUsage> usage_of(const CLI::App& app) {
+  std::vector<CommandUsage> commands;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    commands.push_back({command->get_name(), command->get_description()});
+    for (const CLI::Option* option : command->get_options()) {
+      if (option != command->get_help_ptr()) commands.back().options.push_back(usage_of(*option));
+    }
+  }
+  return commands;
+}
+
+void add_usage(CLI::App& app) {
+  app.add_subcommand("manual", "Prints the manual page, for `man -l -`")->callback([&app] {
+    fmt::print("{}", manual_page(usage_of(app)));
+  });
+  app.add_subcommand("completion", "Prints a script that completes this command in bash")->callback([&app] {
+    fmt::print("{}", bash_completion(usage_of(app)));
+  });
+}
+
 int run(int argc, char** argv) {
   // CLI11 reads lists in brackets, so it is not shown a program's own arguments.
   char** const end = argv + argc;
@@ -165,6 +202,7 @@ int run(int argc, char** argv) {
   app.add_subcommand("info", "Shows the driver, its targets, the CPU and the settings")->callback([] {
     fmt::print("{}", describe_installation());
   });
+  add_usage(app);
   try {
     app.parse(static_cast<int>(mark - argv), argv);
   } catch (const CLI::RuntimeError& error) {

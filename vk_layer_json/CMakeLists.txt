@@ -1,7 +1,6 @@
 # The loader's manifests. Each names the library relative to itself, so a build or an installation can be moved.
 
-find_file(VULKAN_CORE_HEADER vulkan/vulkan_core.h REQUIRED)
-file(STRINGS ${VULKAN_CORE_HEADER} header_version REGEX "^#define VK_HEADER_VERSION [0-9]+")
+file(STRINGS ${VULKAN_INCLUDE_DIR}/vulkan/vulkan_core.h header_version REGEX "^#define VK_HEADER_VERSION [0-9]+")
 string(REGEX MATCH "[0-9]+" header_version "${header_version}")
 
 set(library_path ./lib/libvulkan_tachylite.so)
@@ -18,8 +17,8 @@ add_library(VkLayer_tachylite_capture MODULE capture_layer.cpp recorder.cpp)
 target_link_libraries(VkLayer_tachylite_capture PRIVATE tachylite_base nlohmann_json::nlohmann_json)
 target_compile_definitions(VkLayer_tachylite_capture PRIVATE VK_NO_PROTOTYPES)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/capture_layer.map)
-target_link_options(VkLayer_tachylite_capture PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,nodelete
-                    "LINKER:--version-script=${exports},--exclude-libs,ALL,--no-undefined,--as-needed")
+target_link_options(VkLayer_tachylite_capture PRIVATE ${TACHYLITE_STATIC_RUNTIME} ${TACHYLITE_NO_UNDEFINED} LINKER:-z,nodelete
+                    "LINKER:--version-script=${exports},--exclude-libs,ALL,--as-needed")
 set_target_properties(VkLayer_tachylite_capture PROPERTIES LINK_DEPENDS ${exports})
 install(TARGETS VkLayer_tachylite_capture LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 

@@ -1,6 +1,6 @@
 find_path(TINYGLTF_INCLUDE_DIR tiny_gltf.h REQUIRED)
 find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
-find_library(STB_LIBRARY stb REQUIRED)
+find_library(STB_LIBRARY NAMES libstb.a stb REQUIRED)
 
 add_library(tachylite_demo STATIC gltf.cpp libraries.cpp renderer.cpp scene.cpp)
 target_include_directories(tachylite_demo SYSTEM PRIVATE ${TINYGLTF_INCLUDE_DIR} ${STB_INCLUDE_DIR})
@@ -11,6 +11,7 @@ tachylite_shaders(tachylite_demo shaders)
 
 add_executable(tachylite-demo main.cpp)
 target_link_libraries(tachylite-demo PRIVATE tachylite_demo)
+install(TARGETS tachylite-demo RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 
 if(TARGET vulkan_tachylite)
   add_dependencies(tachylite-demo vulkan_tachylite)

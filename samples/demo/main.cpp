@@ -25,21 +25,23 @@ constexpr const char* kHelp =
 Path-traces a scene on a Vulkan ray pipeline, with no display, and writes it as a PNG file.
 
   MODEL              a .gltf or .glb file to draw in place of the temple
-  -o, --output FILE  where to write the picture (default: demo.png in the build folder)
+  -o, --output FILE  where to write the picture (default: demo.png, in the build folder or once installed here)
       --size WxH     its size in pixels (default: 1280x720; on a simulated device, 160x90)
       --frames N     how many frames to average, each of one path a pixel (default: 16; simulated, 2)
       --target NAME  the Tachylite device to draw on, as TACHYLITE_TARGET names it (default: host)
   -h, --help         print this text
 
-The driver is the one built with this program, unless VK_DRIVER_FILES names another's manifest.
+The driver is the one built or installed with this program, unless VK_DRIVER_FILES names another's manifest.
 )";
 
 struct UsageError : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
+bool is_installed() { return !support::file_exists(support::built_driver_manifest()); }
+
 struct Options {
-  std::string output = support::build_folder() + "/demo.png";
+  std::string output = is_installed() ? "demo.png" : support::build_folder() + "/demo.png";
   std::string model;
   VkExtent2D size{};
   uint32_t frames = 0;
@@ -100,7 +102,8 @@ Options parse(int argc, char** argv) {
 
 void prefer_built_driver() {
   if (std::getenv("VK_DRIVER_FILES") || std::getenv("VK_ICD_FILENAMES")) return;
-  const std::string manifest = support::built_driver_manifest();
+  const std::string manifest = is_installed() ? support::build_folder() + "/share/vulkan/icd.d/tachylite_icd.json"
+                                              : support::built_driver_manifest();
   if (support::file_exists(manifest)) setenv("VK_DRIVER_FILES", manifest.c_str(), 1);
 }
 

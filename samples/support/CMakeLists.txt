@@ -9,4 +9,4 @@ target_link_libraries(volk PUBLIC ${CMAKE_DL_LIBS})
 
 tachylite_library(support FOLDERS . LINKS volk PNG::PNG glm::glm)
 # A driver that brings a newer C++ runtime, as lavapipe does, cannot load into a process that holds the system's.
-target_link_options(tachylite_support INTERFACE -static-libstdc++ -static-libgcc)
+target_link_options(tachylite_support INTERFACE ${TACHYLITE_STATIC_RUNTIME})

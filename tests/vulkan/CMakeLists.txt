@@ -9,11 +9,8 @@ tachylite_test(vulkan LINKS tachylite_support GTest::gmock X11::X11 X11::X11_xcb
                ENVIRONMENT ${environment} TIERS jit direct interpreter)
 tachylite_shaders(vulkan_test shaders)
 
-foreach(script applications package)
-  add_test(NAME vulkan.${script} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script}_test.py)
-  set_tests_properties(vulkan.${script} PROPERTIES TIMEOUT 300
-                       ENVIRONMENT "${environment};BUILD_FOLDER=${PROJECT_BINARY_DIR}")
-endforeach()
+add_test(NAME vulkan.applications COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/applications_test.py)
+set_tests_properties(vulkan.applications PROPERTIES TIMEOUT 300 ENVIRONMENT "${environment}")
 
 # What runs shaders runs on the Libre-SOC device as well, in one process.
 add_test(NAME vulkan.libresoc COMMAND $<TARGET_FILE:vulkan_test> --gtest_filter=-*Cache*:Executables.*:*Swapchain*:*Sync*:*Allocation*)

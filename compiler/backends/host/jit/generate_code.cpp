@@ -70,8 +70,7 @@ std::string generate(const VectorKernel& kernel, const Cpu& cpu, CodeForm form, 
   if (form != CodeForm::llvm_ir) {
     const auto file_type =
         form == CodeForm::object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile;
-    if (machine.addPassesToEmitFile(passes, stream, nullptr, file_type))
-      fail("LLVM cannot emit code for {}", cpu.name);
+    if (machine.addPassesToEmitFile(passes, stream, nullptr, file_type)) fail("LLVM cannot emit code for {}", cpu.name);
   }
   passes.run(module);
   if (form == CodeForm::llvm_ir) module.print(stream, nullptr);

@@ -89,16 +89,16 @@ class MachineCode::Memory : public llvm::RuntimeDyld::MemoryManager {
 
 MachineCode::MachineCode(std::string_view object) : memory_(std::make_unique<Memory>(object.size())) {
   call_llvm((size_t{1} << 20) + 4 * object.size(), [&](LlvmObjects& objects) {
-  auto file = llvm::object::ObjectFile::createObjectFile(llvm::MemoryBufferRef(llvm::StringRef(object), "kernel"));
-  if (!file) fail("a kernel's object cannot be read: {}", llvm::toString(file.takeError()));
-  auto& routines = objects.make<Routines>();
-  auto& linker = objects.make<llvm::RuntimeDyld>(*memory_, routines);
-  linker.loadObject(**file);
-  linker.resolveRelocations();
-  if (linker.hasError()) fail("a kernel cannot be linked: {}", linker.getErrorString().str());
-  if (!routines.missing.empty()) fail("a kernel needs the routine {}, which the driver lacks", routines.missing);
-  if (memory_->finalizeMemory(nullptr)) fail("this process may not make memory executable: {}", std::strerror(errno));
-  entry_ = reinterpret_cast<Status (*)(Call*)>(linker.getSymbol(kEntrySymbol).getAddress());
+    auto file = llvm::object::ObjectFile::createObjectFile(llvm::MemoryBufferRef(llvm::StringRef(object), "kernel"));
+    if (!file) fail("a kernel's object cannot be read: {}", llvm::toString(file.takeError()));
+    auto& routines = objects.make<Routines>();
+    auto& linker = objects.make<llvm::RuntimeDyld>(*memory_, routines);
+    linker.loadObject(**file);
+    linker.resolveRelocations();
+    if (linker.hasError()) fail("a kernel cannot be linked: {}", linker.getErrorString().str());
+    if (!routines.missing.empty()) fail("a kernel needs the routine {}, which the driver lacks", routines.missing);
+    if (memory_->finalizeMemory(nullptr)) fail("this process may not make memory executable: {}", std::strerror(errno));
+    entry_ = reinterpret_cast<Status (*)(Call*)>(linker.getSymbol(kEntrySymbol).getAddress());
   });
 }
 
