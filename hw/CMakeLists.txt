@@ -21,3 +21,10 @@ tachylite_library(intel FOLDERS intel LINKS tachylite_sim ${YAML_LIBRARY})
 set_source_files_properties(intel/quick_arithmetic.cpp intel/quick_moves.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 # The general code follows the thread's rounding mode.
 set_source_files_properties(intel/arithmetic.cpp PROPERTIES COMPILE_OPTIONS -frounding-math)
+set_source_files_properties(sim/half.cpp amd/meanings.cpp amd/vector.cpp
+                            PROPERTIES COMPILE_OPTIONS "-ftrapping-math;-frounding-math")
+
+tachylite_library(amd FOLDERS amd amd/avx2 LINKS tachylite_sim)
+target_link_libraries(tachylite_amd PRIVATE nlohmann_json::nlohmann_json)
+target_compile_options(tachylite_amd PRIVATE -fno-trapping-math)
+set_source_files_properties(amd/metadata.cpp PROPERTIES COMPILE_OPTIONS -O0)

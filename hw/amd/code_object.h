@@ -33,6 +33,8 @@ enum UserSgprs : uint16_t {
   kPrivateSegmentSize = 64,
 };
 
+unsigned user_sgpr_count(uint16_t wanted);
+
 /// A kernel's descriptor and its metadata.
 struct Kernel {
   std::string name;

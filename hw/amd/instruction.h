@@ -103,6 +103,7 @@ struct OpcodeInfo {
 
   constexpr bool is_scalar_alu() const { return format <= Format::sopp; }
   constexpr bool is_vector_alu() const { return format >= Format::vopc && format <= Format::vop3p; }
+  constexpr bool is_scalar_buffer_load() const { return format == Format::smem && kind == Kind::load && number >= 8; }
   constexpr bool is_vector_memory() const { return format >= Format::mubuf; }
 };
 
@@ -243,6 +244,22 @@ struct OperandSizes {
 };
 OperandSizes operand_sizes(const Instruction& instruction, unsigned wave_size);
 
+/// The registers that it reads, and then those that it writes, without exec, M0 and SCC unless it names them.
+struct RegisterUses {
+  struct Use {
+    /// An Operand::code.
+    uint16_t first;
+    uint8_t count;
+    bool is_written;
+  };
+  std::array<Use, 6> items{};
+  uint8_t count = 0;
+
+  const Use* begin() const { return items.data(); }
+  const Use* end() const { return items.data() + count; }
+};
+RegisterUses register_uses(const Instruction& instruction, unsigned wave_size);
+
 /// The operand of `s_waitcnt`: how many operations may still be outstanding.
 struct WaitCounts {
   unsigned vm = 63;
@@ -274,10 +291,15 @@ struct Decoded {
 /// The first instruction, unless the table lacks it or its operands are not allowed.
 std::optional<Decoded> decode(std::span<const uint32_t> words, unsigned wave_size);
 
-/// In the syntax of llvm-mc.
+/// Both are in the syntax of llvm-mc. `count` is of registers.
+std::string operand_text(Operand operand, unsigned count = 1);
 std::string to_text(const Instruction& instruction, unsigned wave_size);
 
-/// A listing that llvm-mc assembles to the same words, with labels for branches and the addresses in comments.
+/// False for the few that the hardware has and that syntax cannot spell, such as a literal that could be inline.
+bool has_exact_text(const Instruction& instruction);
+
+/// A listing that llvm-mc assembles to the same words, with labels for branches and the addresses in comments. What
+/// has no exact text is a `.long`.
 std::string disassemble(std::span<const uint32_t> words, unsigned wave_size, uint64_t address = 0);
 
 }  // namespace tachylite::amd

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "base/instruction_set.h"
 #include "hw/amd/instruction.h"
 #include "hw/sim/memory.h"
 #include "hw/sim/run.h"
@@ -31,7 +32,8 @@ inline constexpr uint32_t kRawBufferFlags = 0x31016fac;
 class Program {
  public:
   /// `wave_size` is 32 or 64. `address` is where `s_getpc_b64` says that the code is; it is not fetched from there.
-  Program(std::span<const uint32_t> words, unsigned wave_size, uint64_t address = 0);
+  Program(std::span<const uint32_t> words, unsigned wave_size, uint64_t address = 0,
+          InstructionSet host_cap = InstructionSet::avx512);
   Program(Program&&) noexcept;
   Program& operator=(Program&&) noexcept;
   ~Program();
@@ -126,8 +128,10 @@ struct Step {
   uint64_t offset = 0;
   const Instruction* instruction = nullptr;
   unsigned wave = 0;
-  /// Before it ran.
+  unsigned wave_count = 1;
+  /// These two are from before it ran.
   uint64_t exec = 0;
+  bool scc = false;
   bool jumped = false;
   /// Those of LDS have addresses in its aperture.
   std::span<const sim::Transfer> transfers;
@@ -137,15 +141,14 @@ struct Step {
 class Observer {
  public:
   virtual ~Observer() = default;
-  /// A wave is about to have a turn.
-  virtual void resume(unsigned /*index*/, const Wave& /*wave*/) {}
   virtual void retire(const Step& step, const Wave& wave) = 0;
 };
 
 using RunOptions = sim::RunOptions<Observer>;
 
 /// Runs until every wave has ended. `s_trap` is a system call, whose level is its operand; run again to go on after it,
-/// or after a spent budget. Threads may share memory: atomics and fences are the host's.
+/// or after a spent budget. Threads may share memory: atomics and fences are the host's. Element operations are not
+/// counted.
 sim::Outcome run(Workgroup& workgroup, const sim::Memory& memory, const RunOptions& options = {});
 
 }  // namespace tachylite::amd

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "hw/amd/simulator.h"
@@ -14,12 +13,12 @@ class Tracer final : public Observer {
  public:
   explicit Tracer(sim::TraceWriter write) : write_(std::move(write)) {}
 
-  void resume(unsigned index, const Wave& wave) override;
   void retire(const Step& step, const Wave& wave) override;
 
  private:
   sim::TraceWriter write_;
-  std::array<uint32_t, 256> scalars_before_{};
+  /// The wave of the last line, unless it ended there.
+  std::optional<unsigned> wave_;
 };
 
 }  // namespace tachylite::amd

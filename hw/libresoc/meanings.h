@@ -11,6 +11,7 @@
 
 #include "base/bits.h"
 #include "hw/libresoc/simulator.h"
+#include "hw/sim/half.h"
 
 #define TL_INLINE [[gnu::always_inline]] inline
 
@@ -51,11 +52,10 @@ const Meaning& meaning_of(Opcode opcode);
 
 enum class Precision { half, single, full };
 
-/// Rounds in the current mode.
-double round_to_half(double value);
-uint64_t widen_half(uint64_t half);
-/// The value must be a half already.
-uint64_t narrow_to_half(uint64_t value);
+using sim::kLargestHalf;
+using sim::narrow_to_half;
+using sim::round_to_half;
+using sim::widen_half;
 
 namespace meanings {
 
@@ -69,7 +69,6 @@ inline constexpr uint64_t kQuiet = uint64_t{1} << 51;
 /// The bits of a double's fraction that a single lacks.
 inline constexpr uint64_t kBeyondSingle = (uint64_t{1} << 29) - 1;
 inline constexpr double kPi = std::numbers::pi;
-inline constexpr double kLargestHalf = 65504;
 
 TL_INLINE uint64_t zx(uint64_t value, unsigned bits) { return value & kOnes >> (64 - bits); }
 TL_INLINE uint64_t sx(uint64_t value, unsigned bits) {

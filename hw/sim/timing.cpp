@@ -127,6 +127,8 @@ uint64_t Job::access(std::span<const Transfer> transfers, uint64_t cycle) {
   return done - cycle;
 }
 
+void Job::free_ports() { core_.port_slot = 0; }
+
 void Job::busy_until(uint64_t cycle) { core_.drained = std::max(core_.drained, cycle); }
 
 }  // namespace tachylite::sim

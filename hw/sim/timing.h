@@ -129,6 +129,8 @@ class Job {
   void count(unsigned pipe, bool is_vector, uint32_t elements, uint32_t masked_off_elements);
   /// Takes the lines through the caches from `cycle` on, and returns the cycles until the last has come.
   uint64_t access(std::span<const Transfer> transfers, uint64_t cycle);
+  /// For a machine whose threads keep their own clocks: the next access does not queue behind the earlier ones.
+  void free_ports();
   /// The job lasts until the latest cycle that it has named here.
   void busy_until(uint64_t cycle);
 

@@ -1,0 +1,1 @@
+tachylite_test(amd LINKS tachylite_amd GTest::gmock)
