@@ -4,6 +4,7 @@
 
 #include "hw/intel/meanings.h"
 #include "hw/intel/operands.h"
+#include "hw/sim/half.h"
 
 namespace tachylite::intel {
 namespace {
@@ -37,14 +38,15 @@ Integer integer_of(uint64_t bits, Type type) {
 
 template <typename T>
 T real_of(uint64_t bits, Type type) {
-  if (type == Type::hf) return static_cast<float>(std::bit_cast<_Float16>(static_cast<uint16_t>(bits)));
+  if (type == Type::hf) return static_cast<T>(std::bit_cast<double>(sim::widen_half(bits & 0xffff)));
   if (type == Type::df) return static_cast<T>(std::bit_cast<double>(bits));
   return std::bit_cast<float>(static_cast<uint32_t>(bits));
 }
 
 template <typename T>
 uint64_t real_bits(T value, Type type) {
-  if (type == Type::hf) return std::bit_cast<uint16_t>(static_cast<_Float16>(static_cast<double>(value)));
+  if (type == Type::hf)
+    return sim::narrow_to_half(std::bit_cast<uint64_t>(sim::round_to_half(static_cast<double>(value))));
   if (type == Type::df) return std::bit_cast<uint64_t>(static_cast<double>(value));
   return std::bit_cast<uint32_t>(static_cast<float>(value));
 }
@@ -88,7 +90,8 @@ struct Result {
   /// The remainder of `math.idiv`.
   uint32_t second = 0;
   /// Where the operation sets the flag by itself, and not from its result.
-  std::optional<bool> flag;
+  bool has_flag = false;
+  bool flag = false;
 };
 
 class Channel {
@@ -109,16 +112,20 @@ class Channel {
       // Halves are computed as doubles, which hold enough for one rounding at the end.
       finish(real_operation<double>());
     }
-    if (in_.opcode == Opcode::cmp || in_.opcode == Opcode::cmpn) result_.bits = *result_.flag ? ~uint64_t{0} : 0;
-    if (!result_.flag && in_.condition != Condition::none) {
+    if (in_.opcode == Opcode::cmp || in_.opcode == Opcode::cmpn) result_.bits = result_.flag ? ~uint64_t{0} : 0;
+    if (!result_.has_flag && in_.condition != Condition::none) {
       const Type written = in_.dst.type;
-      result_.flag = is_float(written) ? holds(in_.condition, real_of<double>(result_.bits, written), 0.0)
-                                       : holds(in_.condition, integer_of(result_.bits, written), Integer{0});
+      set_flag(is_float(written) ? holds(in_.condition, real_of<double>(result_.bits, written), 0.0)
+                                 : holds(in_.condition, integer_of(result_.bits, written), Integer{0}));
     }
     return result_;
   }
 
  private:
+  void set_flag(bool value) {
+    result_.has_flag = true;
+    result_.flag = value;
+  }
   bool chooses_first() const { return (predicate_of(in_, state_) >> channel_ & 1) != 0; }
   uint64_t accumulator() const { return state_.accumulator[accumulator_index(in_.dst, true, channel_)]; }
 
@@ -192,7 +199,7 @@ class Channel {
       case Opcode::sel:
         return (in_.condition != Condition::none ? holds(in_.condition, a, b) : chooses_first()) ? a : b;
       case Opcode::cmp:
-      case Opcode::cmpn: result_.flag = holds(in_.condition, a, b); return 0;
+      case Opcode::cmpn: set_flag(holds(in_.condition, a, b)); return 0;
       case Opcode::not_: return ~a;
       case Opcode::and_: return a & b;
       case Opcode::or_: return a | b;
@@ -240,11 +247,11 @@ class Channel {
       case MathFunction::fdiv: return a / b;
       case MathFunction::pow: return static_cast<T>(std::pow(std::abs(double{a}), double{b}));
       case MathFunction::invm:
-        result_.flag = !needs_no_extra_bits(a) || !needs_no_extra_bits(b);
-        return *result_.flag ? a / b : 1 / b;
+        set_flag(!needs_no_extra_bits(a) || !needs_no_extra_bits(b));
+        return result_.flag ? a / b : 1 / b;
       case MathFunction::rsqtm:
-        result_.flag = !needs_no_extra_bits(a) || a < 0;
-        return *result_.flag ? std::sqrt(a) : 1 / std::sqrt(a);
+        set_flag(!needs_no_extra_bits(a) || a < 0);
+        return result_.flag ? std::sqrt(a) : 1 / std::sqrt(a);
       default: not_simulated();
     }
   }
@@ -260,8 +267,8 @@ class Channel {
         if (in_.condition == Condition::none) return chooses_first() ? a : b;
         return in_.condition == Condition::lt || in_.condition == Condition::le ? minimum(a, b) : maximum(a, b);
       case Opcode::csel: return holds(in_.condition, c, T{0}) ? a : b;
-      case Opcode::cmp: result_.flag = holds(in_.condition, a, b); return 0;
-      case Opcode::cmpn: result_.flag = b != b ? in_.condition != Condition::ne : holds(in_.condition, a, b); return 0;
+      case Opcode::cmp: set_flag(holds(in_.condition, a, b)); return 0;
+      case Opcode::cmpn: set_flag(b != b ? in_.condition != Condition::ne : holds(in_.condition, a, b)); return 0;
       case Opcode::add: return a + b;
       case Opcode::mul: return a * b;
       case Opcode::mac: return std::fma(a, b, static_cast<T>(std::bit_cast<double>(accumulator())));
@@ -290,7 +297,7 @@ class Channel {
       return;
     }
     const Integer clamped = clamp_to(value, type);
-    if (in_.condition == Condition::ov) result_.flag = clamped != value;
+    if (in_.condition == Condition::ov) set_flag(clamped != value);
     result_.bits = static_cast<uint64_t>(in_.saturate ? clamped : value);
     result_.accumulated = accumulated_ ? static_cast<uint64_t>(*accumulated_) : result_.bits;
   }
@@ -327,10 +334,10 @@ void write(const Instruction& in, unsigned channel, const Result& result, State&
       store(bytes_of(state) + (offset + align_up(in.size * 4U, kRegisterBytes)) % kGeneralBytes, result.second);
     }
   }
-  if (result.flag && in.opcode != Opcode::sel && in.opcode != Opcode::csel) {
+  if (result.has_flag && in.opcode != Opcode::sel && in.opcode != Opcode::csel) {
     const unsigned bit = in.first_channel + channel;
     uint16_t& half = state.flags[in.flag ^ (bit / 16 % 2)];
-    half = (half & ~(1U << bit % 16)) | (*result.flag ? 1U << bit % 16 : 0);
+    half = (half & ~(1U << bit % 16)) | (result.flag ? 1U << bit % 16 : 0);
   }
 }
 

@@ -15,6 +15,17 @@ Handler elementwise(Function /*function*/, Shape shape) {
 }
 
 template <typename T>
+struct Copy {
+  template <unsigned kLanes, bool kScalar>
+  struct Step {
+    TL_QUICK static void run(const Op* op, State& state, Context& context) {
+      last_source<T, kLanes, kScalar>(op, state).write(op, state);
+      TL_NEXT_OP;
+    }
+  };
+};
+
+template <typename T>
 Handler ordering_handler(Kernel kernel, Shape shape) {
   if (kernel == Kernel::minimum) return elementwise<T>([](T a, T b) { return meanings::minimum(a, b); }, shape);
   return elementwise<T>([](T a, T b) { return meanings::maximum(a, b); }, shape);
@@ -44,10 +55,7 @@ template <typename T>
 Handler integer_handler(Kernel kernel, bool has_sign, Shape shape) {
   using Signed = std::make_signed_t<T>;
   switch (kernel) {
-    case Kernel::copy: {
-      const auto same = [](T a) { return a; };
-      return of_shape<Elementwise<decltype(same), T, 1>::template Step, sizeof(T)>(shape);
-    }
+    case Kernel::copy: return of_shape<Copy<T>::template Step, sizeof(T)>(shape);
     case Kernel::add: return elementwise<T>(std::plus<T>(), shape);
     case Kernel::subtract: return elementwise<T>(std::minus<T>(), shape);
     case Kernel::multiply: return elementwise<T>(std::multiplies<T>(), shape);
@@ -89,7 +97,7 @@ struct Intrinsic {
           const __m256 x = kScalar ? _mm256_set1_ps(Lanes<float, true>(state, op)[0]) : _mm256_loadu_ps(source + first);
           _mm256_storeu_ps(results + first, apply(x));
         }
-        merge<float, kLanes>(bytes_of(state) + op->dst, results, enabled_lanes(op, state));
+        Chunks<float, kLanes>(results).write(op, state);
       }
       TL_NEXT_OP;
     }

@@ -40,34 +40,60 @@ inline const uint8_t* scalar_source(const Op* op, const State& state) {
   return op->c == kInOp ? reinterpret_cast<const uint8_t*>(&op->constant) : bytes_of(state) + op->c;
 }
 
-/// Copies the lanes that have a bit in `mask`.
+/// Lanes in the host's registers, as bits.
 template <typename T, unsigned kLanes>
-TL_QUICK_INLINE void merge(void* to, const void* from, uint32_t mask) {
-  using Lane = Unsigned<sizeof(T)>;
-  if constexpr (kLanes == 1) {
-    if (mask != 0) store(to, load<Lane>(from));
-  } else {
-    constexpr unsigned kCount = kChunk<T, kLanes>;
-    using Vector = typename VectorOf<Lane, kCount>::Type;
+class Chunks {
+ public:
+  TL_QUICK_INLINE explicit Chunks(const void* bytes) {
+#pragma GCC unroll 4
+    for (unsigned n = 0; n < kChunks; ++n) {
+      std::memcpy(&chunks_[n], static_cast<const uint8_t*>(bytes) + n * sizeof(Vector), sizeof(Vector));
+    }
+  }
+
+  /// Every lane has the element at `bytes`.
+  TL_QUICK_INLINE Chunks(const void* bytes, std::true_type /*is_scalar*/) {
+    const Vector repeated = Vector{} + load<Lane>(bytes);
+#pragma GCC unroll 4
+    for (unsigned n = 0; n < kChunks; ++n) chunks_[n] = repeated;
+  }
+  TL_QUICK_INLINE Chunks(const void* bytes, std::false_type /*is_scalar*/) : Chunks(bytes) {}
+
+  /// Takes the lanes that have no bit in `mask` from `bytes` instead.
+  TL_QUICK_INLINE void keep_only(uint32_t mask, const void* bytes) {
     static constexpr auto kBits = [] {
       std::array<Lane, kLanes> bits{};
       for (unsigned n = 0; n < kLanes; ++n) bits[n] = static_cast<Lane>(1U << n);
       return bits;
     }();
-    const bool is_whole = mask == (1U << kLanes) - 1;
+    const Chunks others(bytes), bits(kBits.data());
 #pragma GCC unroll 4
-    for (unsigned first = 0; first < kLanes; first += kCount) {
-      uint8_t* const place = static_cast<uint8_t*>(to) + first * sizeof(T);
-      Vector value, old, bits;
-      std::memcpy(&value, static_cast<const uint8_t*>(from) + first * sizeof(T), sizeof value);
-      if (!is_whole) {
-        std::memcpy(&old, place, sizeof old);
-        std::memcpy(&bits, &kBits[first], sizeof bits);
-        value = (bits & static_cast<Lane>(mask)) == 0 ? old : value;
-      }
-      std::memcpy(place, &value, sizeof value);
+    for (unsigned n = 0; n < kChunks; ++n) {
+      chunks_[n] = (bits.chunks_[n] & static_cast<Lane>(mask)) == 0 ? others.chunks_[n] : chunks_[n];
     }
   }
+
+  /// To the Op's destination, in its enabled channels.
+  TL_QUICK_INLINE void write(const Op* op, State& state) {
+    uint8_t* const to = bytes_of(state) + op->dst;
+    const uint32_t mask = enabled_lanes(op, state);
+    if (mask != (1U << kLanes) - 1) keep_only(mask, to);
+#pragma GCC unroll 4
+    for (unsigned n = 0; n < kChunks; ++n) std::memcpy(to + n * sizeof(Vector), &chunks_[n], sizeof(Vector));
+  }
+
+ private:
+  using Lane = Unsigned<sizeof(T)>;
+  using Vector = std::conditional_t<kLanes == 1, Lane, typename VectorOf<Lane, kChunk<T, kLanes>>::Type>;
+  static constexpr unsigned kChunks = kLanes / kChunk<T, kLanes>;
+
+  Vector chunks_[kChunks];
+};
+
+/// The Op's last source.
+template <typename T, unsigned kLanes, bool kScalar>
+TL_QUICK_INLINE Chunks<T, kLanes> last_source(const Op* op, const State& state) {
+  return {kScalar ? scalar_source(op, state) : bytes_of(state) + op->c, std::bool_constant<kScalar>()};
 }
 
 /// The source at `offset`, or the last one.
@@ -110,7 +136,7 @@ struct Elementwise {
       {
         Out results[kLanes];
         TL_EACH_LANE(lane, kLanes) results[lane] = apply(lane);
-        merge<Out, kLanes>(bytes_of(state) + op->dst, results, enabled_lanes(op, state));
+        Chunks<Out, kLanes>(results).write(op, state);
       }
       TL_NEXT_OP;
     }

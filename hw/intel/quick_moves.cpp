@@ -86,13 +86,9 @@ struct Select {
   struct Step {
     TL_QUICK static void run(const Op* op, State& state, Context& context) {
       {
-        const Lanes<T, kScalar> c(state, op);
-        T results[kLanes];
-        TL_EACH_LANE(lane, kLanes) results[lane] = c[lane];
-        // Bit 16 keeps `merge` from a branch that the data would decide.
-        const uint32_t chosen = kLanes == 1 ? flag_lanes(op, state) & 1 : flag_lanes(op, state) | 1 << 16;
-        merge<T, kLanes>(results, bytes_of(state) + op->b, chosen);
-        merge<T, kLanes>(bytes_of(state) + op->dst, results, enabled_lanes(op, state));
+        Chunks<T, kLanes> results = last_source<T, kLanes, kScalar>(op, state);
+        results.keep_only(~flag_lanes(op, state), bytes_of(state) + op->b);
+        results.write(op, state);
       }
       TL_NEXT_OP;
     }
@@ -110,7 +106,7 @@ struct Widen {
         const unsigned shift = op->shift;
         uint32_t results[kLanes];
         TL_EACH_LANE(lane, kLanes) results[lane] = int64_t{static_cast<Element>(from[lane] >> shift)};
-        merge<uint32_t, kLanes>(bytes_of(state) + op->dst, results, enabled_lanes(op, state));
+        Chunks<uint32_t, kLanes>(results).write(op, state);
       }
       TL_NEXT_OP;
     }
@@ -129,7 +125,7 @@ struct Narrow {
         const auto kept = static_cast<Wide>(~(Wide{std::numeric_limits<Element>::max()} << shift));
         Wide results[kLanes];
         TL_EACH_LANE(lane, kLanes) results[lane] = (old[lane] & kept) | Wide{static_cast<Element>(from[lane])} << shift;
-        merge<Wide, kLanes>(bytes_of(state) + op->dst, results, enabled_lanes(op, state));
+        Chunks<Wide, kLanes>(results).write(op, state);
       }
       TL_NEXT_OP;
     }
