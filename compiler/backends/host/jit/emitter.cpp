@@ -9,6 +9,9 @@
 namespace tachylite::host {
 namespace {
 
+/// Selecting a block's instructions takes time in proportion to the square of their number.
+constexpr size_t kMaxStepsInBlock = 1024;
+
 llvm::Function& make_function(llvm::Module& module) {
   llvm::LLVMContext& context = module.getContext();
   auto* type = llvm::FunctionType::get(llvm::Type::getInt32Ty(context), {llvm::PointerType::get(context, 0)}, false);
@@ -56,7 +59,15 @@ void Emitter::run() {
   set(Reg::memory, b_.CreateLoad(b_.getInt64Ty(), b_.CreateConstGEP1_64(b_.getInt8Ty(), call, offsetof(Call, memory))));
   for (const BlockId block : order) {
     b_.SetInsertPoint(blocks_[block]);
-    for (const Step& step : kernel_.blocks[block]) emit(step);
+    size_t count = 0;
+    for (const Step& step : kernel_.blocks[block]) {
+      if (++count % kMaxStepsInBlock == 0) {
+        llvm::BasicBlock* rest = new_block();
+        b_.CreateBr(rest);
+        b_.SetInsertPoint(rest);
+      }
+      emit(step);
+    }
   }
 }
 
