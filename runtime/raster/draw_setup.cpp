@@ -250,7 +250,9 @@ abi::AttributeStream attribute_stream(uint64_t offset_bytes, uint32_t element_by
 KernelStates make_kernel_states(const DrawState& state, const PassTargets& targets, const Counters& counters) {
   KernelStates kernels{.vertex = vertex_state(state),
                        .fragment = fragment_state(state, targets, counters.samples != nullptr)};
-  kernels.rasterize = !state.rasterization.discard &&
+  // Only a geometry shader has any stream but the first.
+  const bool has_drawn_stream = state.geometry != nullptr || state.rasterization.stream == 0;
+  kernels.rasterize = !state.rasterization.discard && has_drawn_stream &&
                       (counters.statistics != nullptr || has_effect(kernels.fragment, fragment_info(state)));
   kernels.vertex.outputs.to_rasterizer = kernels.rasterize;
   if (kernels.rasterize) kernels.vertex.outputs.raster = raster_outputs(state, kernels.fragment.varyings);

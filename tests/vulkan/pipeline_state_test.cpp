@@ -13,12 +13,15 @@ struct StateFeatures {
                                                      &input, VK_TRUE};
   VkPhysicalDeviceConditionalRenderingFeaturesEXT conditional{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_CONDITIONAL_RENDERING_FEATURES_EXT, &writes, VK_TRUE};
+  VkPhysicalDeviceTransformFeedbackFeaturesEXT feedback{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TRANSFORM_FEEDBACK_FEATURES_EXT, &conditional, VK_TRUE, VK_TRUE};
   VkPhysicalDeviceExtendedDynamicState3FeaturesEXT first{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTENDED_DYNAMIC_STATE_3_FEATURES_EXT,
-      .pNext = &conditional,
+      .pNext = &feedback,
       .extendedDynamicState3ColorBlendEnable = VK_TRUE,
       .extendedDynamicState3ColorBlendEquation = VK_TRUE,
-      .extendedDynamicState3ColorWriteMask = VK_TRUE};
+      .extendedDynamicState3ColorWriteMask = VK_TRUE,
+      .extendedDynamicState3RasterizationStream = VK_TRUE};
 };
 
 class PipelineState : StateFeatures, public CanvasTest {
@@ -27,7 +30,7 @@ class PipelineState : StateFeatures, public CanvasTest {
       : CanvasTest({.extension_features = &first,
                     .extensions = {"VK_KHR_pipeline_library", "VK_EXT_graphics_pipeline_library",
                                    "VK_EXT_vertex_input_dynamic_state", "VK_EXT_color_write_enable",
-                                   "VK_EXT_conditional_rendering", "VK_EXT_extended_dynamic_state3"}}) {
+                                   "VK_EXT_conditional_rendering", "VK_EXT_extended_dynamic_state3", "VK_EXT_transform_feedback"}}) {
     size_ = 4;
   }
 
@@ -124,6 +127,19 @@ TEST_F(PipelineState, EachLibraryGivesItsOwnPart) {
     draw(commands, whole({1, 1, 1, 1}));
   });
   EXPECT_EQ(picture_of(target), Picture(4, "GG.."));
+}
+
+TEST_F(PipelineState, AVertexShaderDrawsOnTheFirstStreamAlone) {
+  const Pipeline pipeline = make_pipeline({.dynamic = {VK_DYNAMIC_STATE_RASTERIZATION_STREAM_EXT}});
+  const Image target = make_target();
+  render({{&target}}, [&](Commands& commands) {
+    commands.bind(pipeline);
+    for (const uint32_t stream : {0, 1}) {
+      vkCmdSetRasterizationStreamEXT(commands, stream);
+      draw(commands, whole(stream == 0 ? kGreen : kRed));
+    }
+  });
+  EXPECT_EQ(target.read()[0], 0xff00ff00);
 }
 
 TEST_F(PipelineState, BlendingChangesBetweenDraws) {
