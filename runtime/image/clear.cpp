@@ -4,6 +4,7 @@
 #include "base/bits.h"
 #include "runtime/device.h"
 #include "runtime/image/bands.h"
+#include "runtime/image/prefetch.h"
 #include "runtime/image/transfer.h"
 
 namespace tachylite::runtime {
@@ -38,7 +39,11 @@ void fill_band(const Surface& surface, const VkRect2D& area, const Band& band, c
   const size_t row_bytes = size_t{area.extent.width} * abi::format_of(surface.format).block_bytes;
   const uint64_t first = surface.address_at(area.offset.x, area.offset.y + band.first_row,
                                             band.picture / surface.sample_count, band.picture % surface.sample_count);
-  for (uint64_t row = 0; row < band.row_count; ++row) pattern.fill(first + row * surface.row_pitch_bytes, row_bytes);
+  RowPrefetcher prefetcher(first, surface.row_pitch_bytes, row_bytes, band.row_count);
+  for (uint64_t row = 0; row < band.row_count; ++row) {
+    prefetcher.advance(1);
+    pattern.fill(first + row * surface.row_pitch_bytes, row_bytes);
+  }
 }
 
 }  // namespace

@@ -2,15 +2,14 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 #include "runtime/image/transfer.h"
 
 namespace tachylite::runtime::raster {
 namespace {
 
-using Words = uint32_t __attribute__((vector_size(16), may_alias));
-using Pairs = uint64_t __attribute__((vector_size(16), may_alias, aligned(1)));
+/// The pictures of a pass that stores more would not be in a cache by the time that they are read.
+constexpr uint64_t kCachedPassBytes = 6 << 20;
 
 template <typename Visit>
 void for_each_attachment(AttachmentMask mask, Visit visit) {
@@ -18,97 +17,6 @@ void for_each_attachment(AttachmentMask mask, Visit visit) {
 }
 
 uint32_t words_of(const abi::Format& format) { return divide_rounding_up<uint32_t>(format.block_bytes, 4); }
-
-/// Where a pixel of the tile lies in a plane.
-size_t offset_in_plane(uint32_t x, uint32_t y) {
-  const uint32_t block = y / abi::kBlockHeight * abi::kTileColumns + x / abi::kBlockWidth;
-  return size_t{block} * abi::kBlockBytes + size_t{(x & 1) | (y & 1) << 1 | (x & 2) << 1} * 4;
-}
-
-/// One sample of one attachment, in an image's rows and in a tile's planes.
-struct Transfer {
-  /// The first pixel of `area`.
-  std::byte* rows;
-  size_t row_pitch_bytes;
-  std::byte* planes;
-  /// From the tile's corner.
-  Bounds area;
-};
-
-enum class Direction { load, store };
-
-template <Direction kDirection, size_t kTexelBytes>
-void move_texels(const Transfer& transfer) {
-  constexpr size_t kWordBytes = std::min<size_t>(kTexelBytes, 4);
-  const Bounds area = transfer.area;
-  std::byte* const planes = transfer.planes;
-  for (int32_t y = area.y0; y < area.y1; ++y) {
-    std::byte* texel = transfer.rows + (y - area.y0) * transfer.row_pitch_bytes;
-    for (int32_t x = area.x0; x < area.x1; ++x, texel += kTexelBytes) {
-#pragma GCC unroll 4
-      for (size_t word = 0; word < kTexelBytes / kWordBytes; ++word) {
-        std::byte* in_plane = planes + word * abi::kTilePlaneBytes + offset_in_plane(x, y);
-        if constexpr (kDirection == Direction::load) {
-          uint32_t bits = 0;
-          std::memcpy(&bits, texel + word * 4, kWordBytes);
-          std::memcpy(in_plane, &bits, 4);
-        } else {
-          std::memcpy(texel + word * 4, in_plane, kWordBytes);
-        }
-      }
-    }
-  }
-}
-
-/// For whole blocks of 32-bit texels. Two rows and two quads are each other's transposes, in pairs of pixels.
-template <Direction kDirection>
-void move_blocks(const Transfer& transfer) {
-  const Bounds area = transfer.area;
-  const size_t pitch = transfer.row_pitch_bytes;
-  for (int32_t y = area.y0; y < area.y1; y += abi::kBlockHeight) {
-    auto* upper = reinterpret_cast<Pairs*>(transfer.rows + (y - area.y0) * pitch);
-    auto* lower = reinterpret_cast<Pairs*>(transfer.rows + (y - area.y0 + 1) * pitch);
-    auto* quads = reinterpret_cast<Pairs*>(transfer.planes + offset_in_plane(area.x0, y));
-    for (int32_t x = area.x0; x < area.x1; x += abi::kBlockWidth, ++upper, ++lower, quads += 2) {
-      constexpr bool kLoad = kDirection == Direction::load;
-      const Pairs first = kLoad ? *upper : quads[0];
-      const Pairs second = kLoad ? *lower : quads[1];
-      *(kLoad ? quads : upper) = __builtin_shufflevector(first, second, 0, 2);
-      *(kLoad ? quads + 1 : lower) = __builtin_shufflevector(first, second, 1, 3);
-    }
-  }
-}
-
-bool is_whole_blocks(const Bounds& area) {
-  return (area.x0 | area.x1) % abi::kBlockWidth == 0 && (area.y0 | area.y1) % abi::kBlockHeight == 0;
-}
-
-template <Direction kDirection>
-void move(const Transfer& transfer, const abi::Format& format) {
-  switch (format.block_bytes) {
-    case 1: return move_texels<kDirection, 1>(transfer);
-    case 2: return move_texels<kDirection, 2>(transfer);
-    case 4:
-      return is_whole_blocks(transfer.area) ? move_blocks<kDirection>(transfer) : move_texels<kDirection, 4>(transfer);
-    case 8: return move_texels<kDirection, 8>(transfer);
-    case 16: return move_texels<kDirection, 16>(transfer);
-    default: fail("{} cannot be an attachment's format", format.name);
-  }
-}
-
-void fill_plane(std::byte* plane, const Bounds area, uint32_t word) {
-  if (!is_whole_blocks(area)) {
-    for (int32_t y = area.y0; y < area.y1; ++y) {
-      for (int32_t x = area.x0; x < area.x1; ++x) std::memcpy(plane + offset_in_plane(x, y), &word, sizeof word);
-    }
-    return;
-  }
-  const Words quad = Words{} + word;
-  for (int32_t y = area.y0; y < area.y1; y += abi::kBlockHeight) {
-    auto* quads = reinterpret_cast<Words*>(plane + offset_in_plane(area.x0, y));
-    for (int32_t x = area.x0; x < area.x1; x += abi::kBlockWidth, quads += 2) quads[0] = quads[1] = quad;
-  }
-}
 
 }  // namespace
 
@@ -144,6 +52,10 @@ PassTargets::PassTargets(const RenderTargets& targets) : area(Bounds::of(targets
   }
   if (area.empty() || grid.layer_count == 0) area = {};
   grid.tiles = area.tiles();
+
+  uint64_t pixel_bytes = 0;
+  for_each_attachment(existing & ~discarded, [&](uint32_t index) { pixel_bytes += formats[index]->block_bytes; });
+  outgrows_caches = pixel_bytes * samples * area.width() * area.height() * grid.layer_count > kCachedPassBytes;
 }
 
 void TileBuffer::open(const PassTargets& targets, int32_t tile_x, int32_t tile_y, uint32_t layer,
@@ -152,7 +64,7 @@ void TileBuffer::open(const PassTargets& targets, int32_t tile_x, int32_t tile_y
   bounds_ = Bounds{0, 0, kTileSize, kTileSize}.moved(tile_x * kTileSize, tile_y * kTileSize);
   area_ = bounds_ & targets.area;
   layer_ = layer;
-  resident_ = 0;
+  resident_ = loaded_ = 0;
   changed_ = cleared;
   fill_texels_ = targets.clear_texels;
 
@@ -174,13 +86,12 @@ std::byte* TileBuffer::plane(uint32_t attachment, uint32_t sample) const {
 void TileBuffer::bring_in(AttachmentMask attachments) {
   for_each_attachment(attachments & changed_,
                       [&](uint32_t attachment) { fill(attachment, area_, fill_texels_[attachment]); });
+  loaded_ |= attachments & ~changed_;
   // What the application does not care about is loaded too: leftovers of other tiles would depend on the threads.
   for_each_attachment(attachments & ~changed_, [&](uint32_t attachment) {
     const Surface surface = window(targets_->attachments[attachment].surface);
     for (uint32_t sample = 0; sample < surface.sample_count; ++sample) {
-      move<Direction::load>({pointer_to<std::byte>(surface.address + sample * surface.sample_pitch_bytes),
-                             surface.row_pitch_bytes, plane(attachment, sample), area_.moved(-bounds_.x0, -bounds_.y0)},
-                            targets_->format(attachment));
+      load_planes(transfer(attachment, surface, sample), targets_->format(attachment));
     }
   });
   resident_ |= attachments;
@@ -217,21 +128,28 @@ Surface TileBuffer::window(const Surface& surface) const {
   return part;
 }
 
-void TileBuffer::write_out(uint32_t attachment, const Surface& surface) {
-  if ((resident_ >> attachment & 1) == 0) {
-    clear_tile(surface, {{0, 0}, {surface.width, surface.height}}, fill_texels_[attachment]);
-    return;
+TileTransfer TileBuffer::transfer(uint32_t attachment, const Surface& surface, uint32_t sample) const {
+  return {pointer_to<std::byte>(surface.address + sample * surface.sample_pitch_bytes), surface.row_pitch_bytes,
+          plane(attachment, sample), area_.moved(-bounds_.x0, -bounds_.y0)};
+}
+
+void TileBuffer::write_out(uint32_t attachment, const Surface& surface, bool may_stream) {
+  const AttachmentMask bit = 1u << attachment;
+  const abi::Format& format = targets_->format(attachment);
+  const auto streams = [&](uint32_t sample) { return may_stream && can_stream(transfer(attachment, surface, sample), format); };
+  if ((resident_ & bit) == 0 && !streams(0)) {
+    return clear_tile(surface, {{0, 0}, {surface.width, surface.height}}, fill_texels_[attachment]);
   }
+  use(bit, 0);
   for (uint32_t sample = 0; sample < surface.sample_count; ++sample) {
-    move<Direction::store>({pointer_to<std::byte>(surface.address + sample * surface.sample_pitch_bytes),
-                            surface.row_pitch_bytes, plane(attachment, sample), area_.moved(-bounds_.x0, -bounds_.y0)},
-                           targets_->format(attachment));
+    (streams(sample) ? stream_planes : store_planes)(transfer(attachment, surface, sample), format);
   }
 }
 
-void TileBuffer::store() {
-  for_each_attachment(
-      changed_, [&](uint32_t attachment) { write_out(attachment, window(targets_->attachments[attachment].surface)); });
+void TileBuffer::store(AttachmentMask streamed) {
+  for_each_attachment(changed_, [&](uint32_t attachment) {
+    write_out(attachment, window(targets_->attachments[attachment].surface), (streamed >> attachment & 1) != 0);
+  });
 }
 
 Surface TileBuffer::resolve_scratch(uint32_t attachment) {
@@ -248,13 +166,14 @@ Surface TileBuffer::resolve_scratch(uint32_t attachment) {
 void TileBuffer::finish(Worker& worker) {
   const AttachmentMask only_resolved = changed_ & targets_->discarded;
   changed_ &= ~only_resolved;
-  store();
+  // What was loaded is in the caches already, and what is resolved is read again at once.
+  store(targets_->outgrows_caches ? ~(loaded_ | targets_->resolved) : 0);
   for_each_attachment(targets_->resolved, [&](uint32_t index) {
     const Attachment& attachment = targets_->attachments[index];
     Surface source = window(attachment.surface);
     if ((only_resolved >> index & 1) != 0) {
       source = resolve_scratch(index);
-      write_out(index, source);
+      write_out(index, source, false);
     }
     resolve_tile(worker, source, window(attachment.resolve_surface), {{0, 0}, {source.width, source.height}},
                  attachment.resolve_mode);

@@ -7,6 +7,7 @@
 #include "hw/abi/format.h"
 #include "runtime/raster/commands.h"
 #include "runtime/raster/render_targets.h"
+#include "runtime/raster/tile_transfer.h"
 
 namespace tachylite::runtime::raster {
 
@@ -24,6 +25,7 @@ struct PassTargets {
   AttachmentMask existing = 0;
   AttachmentMask cleared = 0;
   AttachmentMask discarded = 0;
+  bool outgrows_caches = false;
   AttachmentMask resolved = 0;
   uint32_t samples = 1;
   Bounds area;
@@ -50,7 +52,7 @@ class TileBuffer {
   void clear(const Clear& clear);
 
   /// Writes back in the middle of a pass.
-  void store();
+  void store(AttachmentMask streamed = 0);
   /// Writes back and resolves at the end of a pass.
   void finish(Worker& worker);
 
@@ -62,7 +64,8 @@ class TileBuffer {
   void bring_in(AttachmentMask attachments);
   void fill(uint32_t attachment, const Bounds& area, const Texel& texel);
   /// The surface's texel (0, 0) stands for the first pixel of `area_`.
-  void write_out(uint32_t attachment, const Surface& surface);
+  void write_out(uint32_t attachment, const Surface& surface, bool may_stream);
+  TileTransfer transfer(uint32_t attachment, const Surface& surface, uint32_t sample) const;
   /// The part of a framebuffer-sized surface that `area_` covers.
   Surface window(const Surface& surface) const;
   Surface resolve_scratch(uint32_t attachment);
@@ -78,6 +81,7 @@ class TileBuffer {
   /// in the image.
   AttachmentMask resident_ = 0;
   AttachmentMask changed_ = 0;
+  AttachmentMask loaded_ = 0;
   std::array<Texel, abi::kAttachmentCount> fill_texels_{};
 
   std::array<uint64_t, abi::kAttachmentCount> planes_{};
