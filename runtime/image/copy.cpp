@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "base/bits.h"
 #include "runtime/device.h"
 #include "runtime/image/bands.h"
+#include "runtime/image/streaming.h"
 #include "runtime/image/transfer.h"
 
 namespace tachylite::runtime {
@@ -23,6 +25,21 @@ Surface buffer_region(uint64_t buffer, const Surface& image, const VkBufferImage
   return surface;
 }
 
+struct Rows {
+  std::byte* first;
+  size_t pitch_bytes;
+};
+
+/// One task's part of a copy of `total_bytes`.
+void copy_rows(Rows to, Rows from, size_t row_bytes, size_t row_count, uint64_t total_bytes) {
+  if (to.pitch_bytes == row_bytes && from.pitch_bytes == row_bytes) row_bytes *= std::exchange(row_count, 1);
+  const bool streams = total_bytes > kMaxCachedBytes;
+  for (; row_count != 0; --row_count, to.first += to.pitch_bytes, from.first += from.pitch_bytes) {
+    streams ? stream_bytes(to.first, from.first, row_bytes) : void(std::memmove(to.first, from.first, row_bytes));
+  }
+  if (streams) end_streaming();
+}
+
 /// `extent` is in the source's texels. The two formats have blocks of one size.
 void copy_surface(Engine& engine, const Surface& source, const Surface& destination, const VkExtent3D& extent) {
   const abi::Format& format = abi::format_of(source.format);
@@ -32,20 +49,14 @@ void copy_surface(Engine& engine, const Surface& source, const Surface& destinat
   const size_t row_bytes = size_t{std::min(wanted.width, room.width)} * format.block_bytes;
   const uint32_t samples = std::min(source.sample_count, destination.sample_count);
   const uint32_t pictures = std::min(source.layer_count, destination.layer_count) * samples;
-  for_each_band(engine, pictures, std::min(wanted.height, room.height), row_bytes, [&](const Band& band, Worker&) {
-    const auto first_row = [&](const Surface& surface) {
-      return pointer_to<std::byte>(surface.address_at(0, 0, band.picture / samples, band.picture % samples)) +
-             size_t{band.first_row} * surface.row_pitch_bytes;
+  const uint32_t row_count = std::min(wanted.height, room.height);
+  for_each_band(engine, pictures, row_count, row_bytes, [&](const Band& band, Worker&) {
+    const auto rows = [&](const Surface& surface) {
+      const uint64_t picture = surface.address_at(0, 0, band.picture / samples, band.picture % samples);
+      return Rows{pointer_to<std::byte>(picture + uint64_t{band.first_row} * surface.row_pitch_bytes),
+                  surface.row_pitch_bytes};
     };
-    const std::byte* from = first_row(source);
-    std::byte* to = first_row(destination);
-    if (source.row_pitch_bytes == row_bytes && destination.row_pitch_bytes == row_bytes) {
-      std::memmove(to, from, row_bytes * band.row_count);
-      return;
-    }
-    for (size_t row = 0; row < band.row_count; ++row) {
-      std::memmove(to + row * destination.row_pitch_bytes, from + row * source.row_pitch_bytes, row_bytes);
-    }
+    copy_rows(rows(destination), rows(source), row_bytes, band.row_count, row_bytes * row_count * pictures);
   });
 }
 
@@ -60,8 +71,8 @@ void copy_buffer(Engine& engine, uint64_t source, uint64_t destination, uint64_t
   const auto task_count = static_cast<uint32_t>(divide_rounding_up(size_bytes, kBytesPerTask));
   engine.parallel_for(task_count, [&](uint32_t index, Worker&) {
     const uint64_t offset = index * kBytesPerTask;
-    std::memmove(pointer_to<void>(destination + offset), pointer_to<void>(source + offset),
-                 std::min(kBytesPerTask, size_bytes - offset));
+    copy_rows({pointer_to<std::byte>(destination + offset), 0}, {pointer_to<std::byte>(source + offset), 0},
+              std::min(kBytesPerTask, size_bytes - offset), 1, size_bytes);
   });
 }
 

@@ -13,7 +13,10 @@ namespace tachylite::runtime {
 class RowPrefetcher {
  public:
   RowPrefetcher(uint64_t first_row, size_t pitch_bytes, size_t row_bytes, uint32_t row_count)
-      : next_(first_row), pitch_bytes_(pitch_bytes), row_bytes_(row_bytes), left_(row_bytes <= kMaxRowBytes ? row_count : 0) {
+      : next_(first_row),
+        pitch_bytes_(pitch_bytes),
+        row_bytes_(row_bytes),
+        left_(row_bytes <= kMaxRowBytes ? row_count : 0) {
     advance(static_cast<uint32_t>(kBytesAhead / std::max(row_bytes, kLineBytes)));
   }
 

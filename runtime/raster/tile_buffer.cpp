@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <bit>
 
+#include "runtime/image/streaming.h"
 #include "runtime/image/transfer.h"
 
 namespace tachylite::runtime::raster {
 namespace {
-
-/// The pictures of a pass that stores more would not be in a cache by the time that they are read.
-constexpr uint64_t kCachedPassBytes = 6 << 20;
 
 template <typename Visit>
 void for_each_attachment(AttachmentMask mask, Visit visit) {
@@ -55,7 +53,7 @@ PassTargets::PassTargets(const RenderTargets& targets) : area(Bounds::of(targets
 
   uint64_t pixel_bytes = 0;
   for_each_attachment(existing & ~discarded, [&](uint32_t index) { pixel_bytes += formats[index]->block_bytes; });
-  outgrows_caches = pixel_bytes * samples * area.width() * area.height() * grid.layer_count > kCachedPassBytes;
+  outgrows_caches = pixel_bytes * samples * area.width() * area.height() * grid.layer_count > kMaxCachedBytes;
 }
 
 void TileBuffer::open(const PassTargets& targets, int32_t tile_x, int32_t tile_y, uint32_t layer,
@@ -136,7 +134,9 @@ TileTransfer TileBuffer::transfer(uint32_t attachment, const Surface& surface, u
 void TileBuffer::write_out(uint32_t attachment, const Surface& surface, bool may_stream) {
   const AttachmentMask bit = 1u << attachment;
   const abi::Format& format = targets_->format(attachment);
-  const auto streams = [&](uint32_t sample) { return may_stream && can_stream(transfer(attachment, surface, sample), format); };
+  const auto streams = [&](uint32_t sample) {
+    return may_stream && can_stream(transfer(attachment, surface, sample), format);
+  };
   if ((resident_ & bit) == 0 && !streams(0)) {
     return clear_tile(surface, {{0, 0}, {surface.width, surface.height}}, fill_texels_[attachment]);
   }

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "hw/abi/raster_fragment.h"
 #include "runtime/image/prefetch.h"
+#include "runtime/image/streaming.h"
 
 namespace tachylite::runtime::raster {
 namespace {
@@ -71,7 +72,8 @@ void move_texels(const TileTransfer& transfer) {
   }
 }
 
-/// One block of texels of at most a word. Its two rows and its two quads are each other's transposes, in pairs of pixels.
+/// One block of texels of at most a word. Its two rows and its two quads are each other's transposes, in pairs of
+/// pixels.
 template <Direction kDirection, typename Row>
 void move_narrow_block(std::byte* upper, std::byte* lower, std::byte* quads) {
   constexpr bool kLoad = kDirection == Direction::load;
@@ -111,7 +113,8 @@ template <Direction kDirection, size_t kTexelBytes>
 void move_blocks(const TileTransfer& transfer) {
   const Bounds area = transfer.area;
   const size_t pitch = transfer.row_pitch_bytes;
-  RowPrefetcher prefetcher(address_of(transfer.rows), pitch, area.width() * kTexelBytes, kDirection == Direction::stream ? 0 : area.height());
+  RowPrefetcher prefetcher(address_of(transfer.rows), pitch, area.width() * kTexelBytes,
+                           kDirection == Direction::stream ? 0 : area.height());
   for (int32_t y = area.y0; y < area.y1; y += abi::kBlockHeight) {
     prefetcher.advance(abi::kBlockHeight);
     std::byte* upper = transfer.rows + (y - area.y0) * pitch;
@@ -137,7 +140,8 @@ bool is_whole_blocks(const Bounds& area) {
 
 template <Direction kDirection, size_t kTexelBytes>
 void move_sized(const TileTransfer& transfer) {
-  is_whole_blocks(transfer.area) ? move_blocks<kDirection, kTexelBytes>(transfer) : move_texels<kDirection, kTexelBytes>(transfer);
+  is_whole_blocks(transfer.area) ? move_blocks<kDirection, kTexelBytes>(transfer)
+                                 : move_texels<kDirection, kTexelBytes>(transfer);
 }
 
 template <Direction kDirection>
@@ -167,7 +171,7 @@ bool can_stream(const TileTransfer& transfer, const abi::Format& format) {
 
 void stream_planes(const TileTransfer& transfer, const abi::Format& format) {
   move<Direction::stream>(transfer, format);
-  _mm_sfence();
+  end_streaming();
 }
 
 void fill_plane(std::byte* plane, const Bounds area, uint32_t word) {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "runtime/image/descriptors.h"
+#include "runtime/image/streaming.h"
 #include "tests/image/fixture.h"
 
 namespace tachylite::runtime {
@@ -76,19 +77,23 @@ TEST(ImageLayout, AHugeImageReportsItsTrueSize) {
 }
 
 TEST_F(Transfer, FillsWholeWordsOnly) {
-  std::vector<uint32_t> words(200'001, 1);
-  fill_buffer(engine, address_of(&words[1]), (words.size() - 2) * 4 + 3, 0xabcdef01);
-  EXPECT_EQ(std::ranges::count(words, 0xabcdef01), words.size() - 2);
-  EXPECT_EQ(words.front(), 1U);
-  EXPECT_EQ(words.back(), 1U);
+  for (const size_t count : {size_t{200'001}, kMaxCachedBytes / 4 + 1001}) {
+    std::vector<uint32_t> words(count, 1);
+    fill_buffer(engine, address_of(&words[1]), (words.size() - 2) * 4 + 3, 0xabcdef01);
+    EXPECT_EQ(std::ranges::count(words, 0xabcdef01), words.size() - 2);
+    EXPECT_EQ(words.front(), 1U);
+    EXPECT_EQ(words.back(), 1U);
+  }
 }
 
 TEST_F(Transfer, CopiesALargeBuffer) {
-  std::vector<uint32_t> source(200'001);
-  std::iota(source.begin(), source.end(), 0);
-  std::vector<uint32_t> destination(source.size());
-  copy_buffer(engine, address_of(source.data()), address_of(destination.data()), source.size() * 4);
-  EXPECT_TRUE(source == destination);
+  for (const size_t count : {size_t{200'001}, kMaxCachedBytes / 4 + 1001}) {
+    std::vector<uint32_t> source(count);
+    std::iota(source.begin(), source.end(), 0);
+    std::vector<uint32_t> destination(source.size());
+    copy_buffer(engine, address_of(&source[1]), address_of(&destination[1]), source.size() * 4 - 4);
+    EXPECT_TRUE(source == destination);
+  }
 }
 
 TEST_F(Transfer, CopiesFromABufferWithLongerRows) {

@@ -30,7 +30,8 @@ class PipelineState : StateFeatures, public CanvasTest {
       : CanvasTest({.extension_features = &first,
                     .extensions = {"VK_KHR_pipeline_library", "VK_EXT_graphics_pipeline_library",
                                    "VK_EXT_vertex_input_dynamic_state", "VK_EXT_color_write_enable",
-                                   "VK_EXT_conditional_rendering", "VK_EXT_extended_dynamic_state3", "VK_EXT_transform_feedback"}}) {
+                                   "VK_EXT_conditional_rendering", "VK_EXT_extended_dynamic_state3",
+                                   "VK_EXT_transform_feedback"}}) {
     size_ = 4;
   }
 
