@@ -1,5 +1,5 @@
 tachylite_library(ir FOLDERS ir LINKS tachylite_base)
-tachylite_library(compiler FOLDERS . analysis library passes probes spirv LINKS tachylite_ir tachylite_abi)
+tachylite_library(compiler FOLDERS . analysis library passes probes spirv spirv/opencl LINKS tachylite_ir tachylite_abi)
 tachylite_library(evaluator FOLDERS evaluator LINKS tachylite_ir tachylite_abi)
 
 find_path(SPIRV_GRAMMAR_DIR spirv.core.grammar.json PATH_SUFFIXES spirv/unified1 REQUIRED)

@@ -20,6 +20,7 @@ using passes::StorageSet;
 constexpr int kMaxPointerRounds = 4;
 /// Each round needs an index that the last made constant, so real shaders take one or two.
 constexpr int kMaxPromotionRounds = 6;
+constexpr int kMaxNarrowingRounds = 4;
 
 void lower_initializers(PassManager& passes, StorageSet storages) {
   passes.run("lower_variable_initializers",
@@ -50,6 +51,7 @@ void lower_functions(PassManager& passes) {
   lower_initializers(passes, {Storage::function});
   passes.run("lower_returns");
   passes.run("inline_functions");
+  passes.run("lower_kernel_pointers");
 }
 
 void lower_variables(PassManager& passes, const ir::Shader& shader) {
@@ -97,6 +99,9 @@ void optimize_with_locals(PassManager& passes, const ir::Shader& shader) {
     passes.run("lower_alu_to_scalar");
     passes.run("lower_load_const_to_scalar");
     passes.run("optimize");
+    for (int turn = 0; shader.info.opencl && turn < kMaxNarrowingRounds && passes.run("opt_narrow_integers"); ++turn) {
+      passes.run("optimize");
+    }
     if (round == kMaxPromotionRounds || shader.variables.empty() || !promote_locals(passes)) return;
   }
 }

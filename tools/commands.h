@@ -22,6 +22,9 @@ struct CompileRequest {
   std::optional<std::vector<std::string>> passes;
   std::vector<std::string> print_after;
   std::vector<std::string> options;
+  /// For an OpenCL kernel, as they were typed. Either may be empty.
+  std::string local_size;
+  std::vector<std::string> local_bytes;
   Emit emit = Emit::ir;
   /// For a capture: where to keep its statistics, and those of an earlier run. Either may be empty.
   std::string save;

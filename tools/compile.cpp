@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+#include <functional>
 
 #include "compiler/backends/host/machine_code.h"
 #include "compiler/backends/host/vectorize.h"
@@ -22,6 +23,7 @@
 #include "tools/commands.h"
 #include "tools/files.h"
 #include "tools/front_ends.h"
+#include "tools/kernel_launch.h"
 
 namespace tachylite::tools {
 namespace {
@@ -146,8 +148,11 @@ void compile(const CompileRequest& request) {
   check_output(request);
 
   const SourceFile file{request.file == "-" ? "<stdin>" : request.file, read_file(request.file), stage,
-                        request.entry_point};
+                        request.entry_point, std::bind_front(choose_shape, request)};
   const std::unique_ptr<ir::Shader> shader = load_shader(file);
+  if (!shader->info.opencl && (!request.local_size.empty() || !request.local_bytes.empty())) {
+    fail("{}: --local-size and --local-bytes are for OpenCL kernels", file.name);
+  }
   std::string result;
   try {
     result = translate(*shader, request, options);

@@ -10,6 +10,7 @@
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
 #include "compiler/spirv/read.h"
+#include "tools/kernel_launch.h"
 
 namespace tachylite::tools {
 namespace {
@@ -19,9 +20,11 @@ enum class Language { spirv, assembly, glsl, text_ir };
 constexpr std::string_view kMagic = "\x03\x02\x23\x07";
 constexpr std::string_view kSwappedMagic = "\x07\x23\x02\x03";
 
+bool has_magic(std::string_view bytes) { return bytes.starts_with(kMagic) || bytes.starts_with(kSwappedMagic); }
+
 Language find_language(const SourceFile& file) {
   const auto holds = [&](std::string_view text) { return file.bytes.find(text) != std::string::npos; };
-  if (file.bytes.starts_with(kMagic) || file.bytes.starts_with(kSwappedMagic)) return Language::spirv;
+  if (has_magic(file.bytes)) return Language::spirv;
   if (file.bytes.starts_with("\xff\xfe") || file.bytes.starts_with("\xfe\xff"))
     fail("{}: it is UTF-16; save it as UTF-8", file.name);
   if (file.bytes.empty()) fail("{}: it is empty", file.name);
@@ -37,17 +40,17 @@ Language find_language(const SourceFile& file) {
        file.name);
 }
 
-std::vector<uint32_t> words_of(const SourceFile& file) {
-  if (file.bytes.size() % 4 != 0) fail("{}: it ends at byte {}, within a word", file.name, file.bytes.size());
-  std::vector<uint32_t> words(file.bytes.size() / 4);
-  std::memcpy(words.data(), file.bytes.data(), file.bytes.size());
-  if (file.bytes.starts_with(kSwappedMagic)) {
+std::vector<uint32_t> words_of(std::string_view bytes) {
+  if (bytes.size() % 4 != 0) fail("it ends at byte {}, within a word", bytes.size());
+  std::vector<uint32_t> words(bytes.size() / 4);
+  std::memcpy(words.data(), bytes.data(), bytes.size());
+  if (bytes.starts_with(kSwappedMagic)) {
     for (uint32_t& word : words) word = __builtin_bswap32(word);
   }
   return words;
 }
 
-std::vector<uint32_t> assemble(const std::string& name, std::string_view text) {
+std::vector<uint32_t> assemble(std::string_view text) {
   spvtools::SpirvTools assembler(SPV_ENV_VULKAN_1_3);
   std::string error;
   assembler.SetMessageConsumer(
@@ -57,7 +60,7 @@ std::vector<uint32_t> assemble(const std::string& name, std::string_view text) {
   std::vector<uint32_t> words;
   // So that a message's %12 is the file's %12.
   if (!assembler.Assemble(text.data(), text.size(), &words, SPV_TEXT_TO_BINARY_OPTION_PRESERVE_NUMERIC_IDS))
-    fail("{}:{}", name, error);
+    fail("{}", error);
   return words;
 }
 
@@ -74,23 +77,32 @@ spirv::EntryPoint choose_entry_point(const SourceFile& file, std::span<const uin
   return fitting.front();
 }
 
-std::unique_ptr<ir::Shader> read_module(const SourceFile& file, std::span<const uint32_t> words) {
+/// Puts the file's name and then `separator` before an Error's message.
+template <typename Step>
+auto naming(const SourceFile& file, std::string_view separator, const Step& step) {
   try {
-    const auto [name, stage] = choose_entry_point(file, words);
-    return spirv::read({words, stage, name});
+    return step();
   } catch (const Error& error) {
-    fail("{}: {}", file.name, error.what());
+    fail("{}{}{}", file.name, separator, error.what());
   }
 }
 
+std::unique_ptr<ir::Shader> read_module(const SourceFile& file, std::span<const uint32_t> words) {
+  return naming(file, ": ", [&] {
+    const std::vector<std::string> kernels =
+        file.choose_shape ? spirv::list_kernels(words) : std::vector<std::string>();
+    if (kernels.empty() || file.stage.value_or(ir::Stage::compute) > ir::Stage::compute) {
+      const auto [name, stage] = choose_entry_point(file, words);
+      return spirv::read({words, stage, name});
+    }
+    return spirv::read_kernel(words, kernels[choose_kernel(kernels, file.entry_point)], file.choose_shape);
+  });
+}
+
 std::unique_ptr<ir::Shader> read_text_ir(const SourceFile& file) {
-  std::unique_ptr<ir::Shader> shader;
-  try {
-    // What follows in a test of a pass is that pass's result.
-    shader = ir::parse(std::string_view(file.bytes).substr(0, file.bytes.find("\n; expect:")));
-  } catch (const Error& error) {
-    fail("{}:{}", file.name, error.what());
-  }
+  // What follows in a test of a pass is that pass's result.
+  const std::string_view text = std::string_view(file.bytes).substr(0, file.bytes.find("\n; expect:"));
+  std::unique_ptr<ir::Shader> shader = naming(file, ":", [&] { return ir::parse(text); });
   if (file.stage) shader->info.stage = *file.stage;
   if (file.entry_point.empty()) return shader;
   const auto entry = std::ranges::find(shader->functions, file.entry_point, &ir::Function::name);
@@ -101,15 +113,24 @@ std::unique_ptr<ir::Shader> read_text_ir(const SourceFile& file) {
 
 std::unique_ptr<ir::Shader> read(const SourceFile& file, Language language) {
   if (language == Language::text_ir) return read_text_ir(file);
-  if (language == Language::spirv) return read_module(file, words_of(file));
+  if (language == Language::spirv) return read_module(file, naming(file, ": ", [&] { return words_of(file.bytes); }));
   const std::string_view text = ir::strip_byte_order_mark(file.bytes);
-  if (language == Language::assembly) return read_module(file, assemble(file.name, text));
+  if (language == Language::assembly) return read_module(file, naming(file, ":", [&] { return assemble(text); }));
   const std::optional<ir::Stage> stage = file.stage ? file.stage : glsl_stage(file.name);
   if (!stage) fail("{}: give its stage with --stage, or a name that ends in .comp, .vert, .frag and so on", file.name);
   return read_module(file, compile_glsl(file.name, text, *stage));
 }
 
 }  // namespace
+
+bool is_spirv(std::string_view bytes) {
+  const bool is_text = bytes.find('\0') == std::string_view::npos;
+  return has_magic(bytes) || (is_text && bytes.find("OpMemoryModel") != std::string_view::npos);
+}
+
+std::vector<uint32_t> spirv_words(std::string_view bytes) {
+  return has_magic(bytes) ? words_of(bytes) : assemble(ir::strip_byte_order_mark(bytes));
+}
 
 std::unique_ptr<ir::Shader> load_shader(const SourceFile& file) {
   const Language language = find_language(file);

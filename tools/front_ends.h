@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "compiler/ir/ir.h"
+#include "compiler/spirv/read_kernel.h"
 
 namespace tachylite::tools {
 
@@ -17,7 +18,13 @@ struct SourceFile {
   /// What the user asked for, if anything.
   std::optional<ir::Stage> stage;
   std::string entry_point;
+  /// Without it, OpenCL kernels are not looked for.
+  spirv::ShapeChooser choose_shape;
 };
+
+/// Both take SPIR-V or its assembly. Errors lack the file's name.
+bool is_spirv(std::string_view bytes);
+std::vector<uint32_t> spirv_words(std::string_view bytes);
 
 /// The result is valid, with open scoping.
 std::unique_ptr<ir::Shader> load_shader(const SourceFile& file);

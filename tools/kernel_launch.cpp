@@ -8,6 +8,7 @@
 
 #include "base/bits.h"
 #include "base/error.h"
+#include "base/log.h"
 #include "compiler/ir/alu.h"
 #include "tools/files.h"
 
@@ -16,6 +17,7 @@ namespace {
 
 constexpr uint32_t kMaxWorkgroupItems = 1024;
 constexpr uint32_t kDefaultWorkgroupItems = 64;
+constexpr uint32_t kDefaultLocalBytes = 4096;
 constexpr uint64_t kMaxBufferBytes = uint64_t{1} << 28;
 constexpr uint64_t kMaxLocalBytes = uint64_t{1} << 20;
 
@@ -143,6 +145,18 @@ std::array<Number, 3> parse_dimensions(std::string_view option, std::string_view
 
 std::string describe(const WorkgroupSize& size) { return fmt::format("{},{},{}", size[0], size[1], size[2]); }
 
+WorkgroupSize parse_sizes(std::string_view option, std::string_view text) {
+  return parse_dimensions<uint32_t>(option, text, 1);
+}
+
+WorkgroupSize agree_on_size(const std::optional<WorkgroupSize>& required, const std::optional<WorkgroupSize>& given,
+                            uint32_t default_width) {
+  if (required && given && *required != *given) {
+    fail("--local-size is {}, but the kernel requires {}", describe(*given), describe(*required));
+  }
+  return required.value_or(given.value_or(WorkgroupSize{default_width, 1, 1}));
+}
+
 std::string describe(const LaunchParameter& parameter) {
   if (parameter.kind == ArgumentKind::value) return fmt::format("a value of {} bytes", parameter.size_bytes);
   return parameter.kind == ArgumentKind::buffer ? "a buffer" : "local memory";
@@ -150,16 +164,16 @@ std::string describe(const LaunchParameter& parameter) {
 
 }  // namespace
 
-size_t KernelLaunch::choose_kernel(std::span<const std::string> names) const {
+size_t choose_kernel(std::span<const std::string> names, const std::string& wanted) {
   if (names.empty()) fail("it holds no kernel");
-  if (request.kernel.empty() && names.size() == 1) return 0;
+  if (wanted.empty() && names.size() == 1) return 0;
   std::string all;
   for (size_t index = 0; index < names.size(); ++index) {
-    if (names[index] == request.kernel) return index;
+    if (names[index] == wanted) return index;
     all += (all.empty() ? "" : ", ") + names[index];
   }
-  if (request.kernel.empty()) fail("choose one of its kernels with --kernel: {}", all);
-  fail("it has no kernel '{}'; it has {}", request.kernel, all);
+  if (wanted.empty()) fail("choose one of its kernels with --kernel: {}", all);
+  fail("it has no kernel '{}'; it has {}", wanted, all);
 }
 
 void KernelLaunch::check_arguments(std::span<const LaunchParameter> parameters) const {
@@ -177,11 +191,7 @@ void KernelLaunch::check_arguments(std::span<const LaunchParameter> parameters) 
 }
 
 WorkgroupSize KernelLaunch::choose_local_size(const std::optional<WorkgroupSize>& required) const {
-  if (required && local_size && *required != *local_size) {
-    fail("--local-size is {}, but the kernel requires {}", describe(*local_size), describe(*required));
-  }
-  const WorkgroupSize size =
-      required.value_or(local_size.value_or(WorkgroupSize{std::gcd(global_size[0], kDefaultWorkgroupItems), 1, 1}));
+  const WorkgroupSize size = agree_on_size(required, local_size, std::gcd(global_size[0], kDefaultWorkgroupItems));
   uint64_t items = 1;
   for (size_t axis = 0; axis < size.size(); ++axis) {
     items *= size[axis];
@@ -199,8 +209,26 @@ std::array<uint32_t, 3> KernelLaunch::workgroup_count(const WorkgroupSize& size)
   return {global_size[0] / size[0], global_size[1] / size[1], global_size[2] / size[2]};
 }
 
-WorkgroupSize parse_sizes(std::string_view option, std::string_view text) {
-  return parse_dimensions<uint32_t>(option, text, 1);
+spirv::KernelShape choose_shape(const CompileRequest& request, const spirv::KernelSignature& signature) {
+  std::optional<WorkgroupSize> given;
+  if (!request.local_size.empty()) given = parse_sizes("--local-size", request.local_size);
+  if (!given && !signature.required_local_size) {
+    log_message("the kernel is compiled for workgroups of {}; --local-size chooses", kDefaultWorkgroupItems);
+  }
+  spirv::KernelShape shape{agree_on_size(signature.required_local_size, given, kDefaultWorkgroupItems)};
+
+  const size_t count = std::ranges::count(signature.parameters, ArgumentKind::local, &spirv::KernelParameter::kind);
+  for (const std::string& text : request.local_bytes)
+    shape.local_bytes.push_back(parse_number(text, 1, kMaxLocalBytes));
+  if (count != 0 && shape.local_bytes.empty()) {
+    log_message("each argument in local memory gets {} bytes; --local-bytes chooses", kDefaultLocalBytes);
+    shape.local_bytes.assign(count, kDefaultLocalBytes);
+  }
+  if (shape.local_bytes.size() != count) {
+    fail("--local-bytes has {} sizes, but the kernel has {} arguments in local memory", shape.local_bytes.size(),
+         count);
+  }
+  return shape;
 }
 
 KernelLaunch parse_launch(const SimulateRequest& request) {

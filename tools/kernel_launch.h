@@ -10,14 +10,14 @@
 #include <string_view>
 #include <vector>
 
+#include "compiler/spirv/read_kernel.h"
 #include "tools/commands.h"
 
 namespace tachylite::tools {
 
 using WorkgroupSize = std::array<uint32_t, 3>;
 
-/// A `buffer` is a pointer to global or constant memory, and `local` one to the workgroup's.
-enum class ArgumentKind : uint8_t { value, buffer, local };
+using spirv::ArgumentKind;
 
 struct LaunchArgument {
   ArgumentKind kind = ArgumentKind::value;
@@ -35,6 +35,9 @@ struct LaunchParameter {
   uint32_t size_bytes = 0;
 };
 
+/// The index of the kernel that is wanted, or with no name of the only one. Throws an Error that lists them.
+size_t choose_kernel(std::span<const std::string> names, const std::string& wanted);
+
 /// Its methods throw an Error where the command line does not suit the kernel.
 struct KernelLaunch {
   /// For its target, budget, trace and timing.
@@ -47,16 +50,15 @@ struct KernelLaunch {
   std::array<uint64_t, 3> global_offset{};
   std::optional<WorkgroupSize> local_size;
 
-  /// The index of the kernel that was asked for, or of the only one.
-  size_t choose_kernel(std::span<const std::string> names) const;
+  size_t choose_kernel(std::span<const std::string> names) const { return tools::choose_kernel(names, request.kernel); }
   void check_arguments(std::span<const LaunchParameter> parameters) const;
   /// The size that the kernel requires, that was given, or else that suits the global size. It divides that size.
   WorkgroupSize choose_local_size(const std::optional<WorkgroupSize>& required) const;
   std::array<uint32_t, 3> workgroup_count(const WorkgroupSize& size) const;
 };
 
-/// One to three sizes between commas, as `option` was given them. Those left out are 1.
-WorkgroupSize parse_sizes(std::string_view option, std::string_view text);
+/// For a kernel that is compiled and not launched. What the request leaves out is made up, with a note.
+spirv::KernelShape choose_shape(const CompileRequest& request, const spirv::KernelSignature& signature);
 /// Reads the files that the arguments name.
 KernelLaunch parse_launch(const SimulateRequest& request);
 

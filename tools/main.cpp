@@ -42,8 +42,10 @@ void add_compile(CLI::App& app) {
   add_list(command, "--print-after", given->print_after,
            "Prints the IR to standard error after these passes, or `all`");
   add_list(command, "--option", given->options, "Changes the target's compiler options, as NAME or NAME=VALUE");
-  command.add_option("--entry", given->entry_point, "The entry point, where there are several");
+  command.add_option("--entry,--kernel", given->entry_point, "The entry point, where there are several");
   command.add_option("--stage", given->stage, "The stage, where the file does not say or has several");
+  command.add_option("--local-size", given->local_size, "An OpenCL kernel's workgroup")->type_name("X[,Y[,Z]]");
+  add_list(command, "--local-bytes", given->local_bytes, "The size of each of its arguments in local memory");
   command.add_option("--save", given->save, "Keeps a capture's statistics")->type_name("FILE");
   command.add_option("--against", given->against, "Shows how they differ from those that were kept")->type_name("FILE");
   command.add_flag("--list-passes", given->lists_passes, "Lists the passes");
@@ -51,8 +53,8 @@ void add_compile(CLI::App& app) {
     if (given->lists_passes) return fmt::print("{}", list_passes());
     if (given->file.empty()) throw CLI::RequiredError("FILE");
     const bool is_capture = std::filesystem::is_directory(given->file);
-    for (const std::string name :
-         {"--emit", "--passes", "--print-after", "--entry", "--stage", "--save", "--against"}) {
+    for (const std::string name : {"--emit", "--passes", "--print-after", "--entry", "--stage", "--local-size",
+                                   "--local-bytes", "--save", "--against"}) {
       if (command.count(name) == 0 || is_capture == (name == "--save" || name == "--against")) continue;
       throw CLI::ValidationError(name,
                                  is_capture ? "it is for one shader, not a folder" : "it is for a capture's folder");

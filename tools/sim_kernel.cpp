@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "tools/files.h"
+#include "tools/front_ends.h"
 #include "tools/kernel_launch.h"
 
 namespace tachylite::tools {
@@ -36,7 +37,7 @@ Runner find_runner(const SimulateRequest& request, std::string_view file) {
     if (request.target.empty() || request.target == format.target) return format.run;
     fail("{} is machine code for {}, not {}", request.file, format.target, request.target);
   }
-  return nullptr;
+  return is_spirv(file) ? run_spirv_kernel : nullptr;
 }
 
 void check_outputs(const KernelLaunch& launch) {

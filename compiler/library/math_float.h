@@ -7,6 +7,9 @@
 
 namespace tachylite::library {
 
+/// With the leading one.
+constexpr unsigned significant_bits(ir::Type type) { return type.bits == 16 ? 11 : type.bits == 32 ? 24 : 53; }
+
 /// Horner's rule, with the constant term first in the list. There are at least two terms.
 inline ir::Value* polynomial(ir::Builder& b, ir::Value* x, std::span<const float> coefficients) {
   ir::Operand sum = coefficients.back();

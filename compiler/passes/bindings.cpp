@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "compiler/passes/derefs.h"
 #include "hw/abi/image_descriptor.h"
+#include "hw/abi/opencl.h"
 
 namespace tachylite::passes {
 namespace {
@@ -32,6 +33,7 @@ bool fits(VkDescriptorType type, ir::Storage storage, Form form) {
 }  // namespace
 
 abi::ResourceLayout make_up_layout(const ir::Shader& shader) {
+  if (shader.info.opencl) return abi::kernel_set_layout();
   constexpr uint32_t kBindingBytes = 1U << 16;
   constexpr uint32_t kImageBytes = sizeof(abi::ImageDescriptor);
   abi::ResourceLayout layout;

@@ -53,6 +53,18 @@ size_t count_jumps(const ir::Instruction& construct, Op jump) {
   return std::ranges::count(construct.jumps(), jump, &ir::Instruction::op);
 }
 
+ir::Values merged_values(const ir::Value& value) {
+  const bool is_parameter = value.definition() == nullptr;
+  const ir::Instruction* construct = is_parameter ? value.region()->owner() : value.definition();
+  ir::Values sources;
+  if (construct == nullptr) return sources;
+  if (is_parameter) sources.push_back(construct->operand(value.position()));
+  for (const ir::Instruction* jump : construct->jumps()) {
+    if ((jump->op() == ir::Op::continue_) == is_parameter) sources.push_back(jump->operand(value.position()));
+  }
+  return sources;
+}
+
 bool ends_in_own_exit(const ir::Region& region) {
   return region.last()->op() == Op::exit && region.last()->target() == region.owner();
 }

@@ -7,6 +7,9 @@ namespace tachylite::passes {
 
 size_t count_jumps(const ir::Instruction& construct, ir::Op jump);
 
+/// What a construct's result or a loop's parameter may be. Empty for any other value.
+ir::Values merged_values(const ir::Value& value);
+
 /// Whether the region's terminator leaves the construct that the region belongs to, and no other.
 bool ends_in_own_exit(const ir::Region& region);
 

@@ -31,6 +31,9 @@ bool opt_loop_invariants(ir::Shader& shader);
 bool opt_unroll(ir::Shader& shader);
 bool opt_forward_memory(ir::Shader& shader);
 
+/// It is not part of `optimize`: only OpenCL kernels have much for it to do.
+bool opt_narrow_integers(ir::Shader& shader);
+
 /// Afterwards a vector is a constant, a `vec` or the result of a load or the like, and is used only by `extract` and
 /// by stores and the like.
 bool lower_alu_to_scalar(ir::Shader& shader);

@@ -30,6 +30,8 @@ constexpr Pass kPasses[] = {
     TL_PASS(lower_variable_initializers, "Turns initialisers into copies, and clears shared memory", kInitialized),
     TL_PASS(lower_returns, "Leaves each function one return, at its end"),
     TL_PASS(inline_functions, "Inlines every call, and keeps only the entry point"),
+    TL_PASS(lower_kernel_pointers, "Turns an OpenCL kernel's pointers into references to its buffers and variables",
+            options.buffer_format),
     TL_PASS(opt_deref, "Simplifies casts and pointer steps, and folds loads from tables"),
     TL_PASS(split_var_copies, "Turns a copy of a structure into copies of its members"),
     TL_PASS(lower_var_copies, "Turns copies into loads and stores"),
@@ -105,6 +107,7 @@ constexpr Pass kPasses[] = {
     TL_PASS(opt_if_conversion, "Turns small branches into selections"),
     TL_PASS(opt_loop_invariants, "Moves out of loops what does not change in them"),
     TL_PASS(opt_forward_memory, "Replaces loads with what was last stored or loaded there"),
+    TL_PASS(opt_narrow_integers, "Computes in 32 bits the 64-bit integers that fit them, or whose high half is unused"),
     TL_PASS(opt_unroll, "Unrolls small loops that have a constant number of rounds"),
     TL_PASS(optimize, "Runs the optimisations until none finds anything to do", options),
 };

@@ -32,6 +32,8 @@ bool lower_variable_initializers(ir::Shader& shader, StorageSet storages);
 bool lower_returns(ir::Shader& shader);
 /// Returns must have been lowered.
 bool inline_functions(ir::Shader& shader);
+/// Functions must have been inlined. With a format that has no addresses, a pointer from elsewhere is refused.
+bool lower_kernel_pointers(ir::Shader& shader, compiler::AddressFormat buffer_format);
 bool opt_deref(ir::Shader& shader);
 bool split_var_copies(ir::Shader& shader);
 bool lower_var_copies(ir::Shader& shader);

@@ -13,8 +13,12 @@ constexpr uint32_t kBothWays =
 constexpr uint32_t kAcquires = kBothWays | spv::MemorySemanticsAcquireMask;
 constexpr uint32_t kReleases = kBothWays | spv::MemorySemanticsReleaseMask;
 
+/// A kernel may leave a scope or semantics to run time. The strongest stand in for them.
+bool is_open(const Reader& r, Id id) { return r.kernel != nullptr && r.object(id).constant == nullptr; }
+
 /// Nothing for a single invocation, which sees its own accesses in order anyway.
 std::optional<ir::Scope> scope_of(const Reader& r, Id id) {
+  if (is_open(r, id)) return ir::Scope::device;
   switch (r.constant(id)) {
     case spv::ScopeInvocation: return std::nullopt;
     case spv::ScopeSubgroup: return ir::Scope::subgroup;
@@ -25,13 +29,15 @@ std::optional<ir::Scope> scope_of(const Reader& r, Id id) {
 
 /// Nothing if the semantics have none of these `orderings`.
 std::optional<ir::Scope> ordered_scope(const Reader& r, Id scope, Id semantics, uint32_t orderings) {
-  const uint64_t mask = r.constant(semantics);
+  const uint64_t mask = is_open(r, semantics) ? UINT32_MAX : r.constant(semantics);
   if ((mask & orderings) == 0) return std::nullopt;
   // No other workgroup can see this one's memory, whatever the scope says.
   constexpr uint32_t kDeviceMemory =
       uint32_t{spv::MemorySemanticsUniformMemoryMask} | spv::MemorySemanticsImageMemoryMask;
   const std::optional<ir::Scope> given = scope_of(r, scope);
-  return given == ir::Scope::device && (mask & kDeviceMemory) == 0 ? ir::Scope::workgroup : given;
+  // The producers of kernels name no memory in an atomic's semantics.
+  return given == ir::Scope::device && (mask & kDeviceMemory) == 0 && r.kernel == nullptr ? ir::Scope::workgroup
+                                                                                          : given;
 }
 
 void memory_barrier(Reader& r, std::optional<ir::Scope> scope) {
@@ -60,7 +66,9 @@ std::optional<Atomic> atomic_of(spv::Op opcode) {
     case spv::OpAtomicAnd: return Atomic::iand;
     case spv::OpAtomicOr: return Atomic::ior;
     case spv::OpAtomicXor: return Atomic::ixor;
+    case spv::OpAtomicFlagTestAndSet:
     case spv::OpAtomicExchange: return Atomic::exchange;
+    case spv::OpAtomicCompareExchangeWeak:
     case spv::OpAtomicCompareExchange: return Atomic::compare_exchange;
     case spv::OpAtomicFAddEXT: return Atomic::fadd;
     case spv::OpAtomicFMinEXT: return Atomic::fmin;
@@ -73,9 +81,12 @@ std::optional<Atomic> atomic_of(spv::Op opcode) {
 Value* atomic_operand(Reader& r, const Instruction& in, ir::Type type) {
   switch (in.opcode) {
     case spv::OpAtomicLoad: return nullptr;
+    case spv::OpAtomicFlagClear: return r.b.zero(type);
+    case spv::OpAtomicFlagTestAndSet:
     case spv::OpAtomicIIncrement: return r.b.constant(type, 1);
     case spv::OpAtomicIDecrement: return r.b.all_ones(type);
     case spv::OpAtomicISub: return r.b.ineg(r.value(in[3], type));
+    case spv::OpAtomicCompareExchangeWeak:
     case spv::OpAtomicCompareExchange: return r.value(in[4], type);
     default: return r.value(in[3], type);
   }
@@ -85,7 +96,7 @@ Value* access_memory(Reader& r, const Pointer& pointer, std::optional<Atomic> at
   if (value == nullptr) return r.b.load(pointer.ref, {{Attribute::coherent}});
   const Storage storage = pointer.ref->type().storage;
   if (storage != Storage::storage_buffer && storage != Storage::physical && storage != Storage::shared &&
-      storage != Storage::task_payload) {
+      storage != Storage::task_payload && storage != Storage::generic) {
     fail("{} memory has no atomics", ir::name_of(storage));
   }
   if (!atomic) {
@@ -114,14 +125,15 @@ void read_atomic_access(Reader& r, const Instruction& in, std::optional<Atomic> 
   Value* old = target.image != nullptr ? access_texel(r, target, atomic, value, comparator)
                                        : access_memory(r, r.pointer(in[0]), atomic, value, comparator);
   memory_barrier(r, ordered_scope(r, in[1], in[2], kAcquires));
-  if (old != nullptr) r.define(old);
+  if (old != nullptr) r.define(in.opcode == spv::OpAtomicFlagTestAndSet ? r.b.ine(old, 0) : old);
 }
 
 }  // namespace
 
 bool read_atomic(Reader& r, const Instruction& in) {
   const std::optional<Atomic> atomic = atomic_of(in.opcode);
-  if (atomic || in.opcode == spv::OpAtomicLoad || in.opcode == spv::OpAtomicStore) {
+  if (atomic || in.opcode == spv::OpAtomicLoad || in.opcode == spv::OpAtomicStore ||
+      in.opcode == spv::OpAtomicFlagClear) {
     read_atomic_access(r, in, atomic);
   } else if (in.opcode == spv::OpMemoryBarrier) {
     memory_barrier(r, ordered_scope(r, in[0], in[1], kAcquires | kReleases));

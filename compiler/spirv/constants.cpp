@@ -1,6 +1,7 @@
 // Constants, specialised and folded as they are declared.
 #include "base/bits.h"
 #include "compiler/spirv/grammar.h"
+#include "compiler/spirv/opencl/kernel.h"
 #include "compiler/spirv/reader.h"
 
 namespace tachylite::spirv {
@@ -120,6 +121,8 @@ void add_constant_leaves(Reader& r, const Constant& constant, const Type& type, 
     for (uint32_t index = 0; index < type.length; ++index) {
       add_constant_leaves(r, constant.parts.empty() ? constant : *constant.parts[index], type.part(index), leaves);
     }
+  } else if (constant.variable != nullptr) {
+    leaves.push_back(constant_address(r, constant));
   } else if (type.leaf.is_ref()) {
     leaves.push_back(r.b.value(Op::deref_cast, type.leaf, {r.b.u64(0)}));
   } else {

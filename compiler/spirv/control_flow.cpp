@@ -5,6 +5,7 @@
 // the ways to it, which exit that construct with the values of the join's phis.
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "compiler/spirv/flow_graph.h"
 #include "compiler/spirv/limits.h"
@@ -49,11 +50,20 @@ class Structurizer {
 
   void enter(ir::Region& region) { move_to({&region, cursor_.depth + 1}); }
 
+  /// Those of its phis. A dispatcher takes which entry to go on to, and then what each of them takes.
+  std::vector<ir::Type> incoming_types(const Block& block) {
+    std::vector<ir::Type> types;
+    const auto add = [&](const std::vector<ir::Type>& more) { types.insert(types.end(), more.begin(), more.end()); };
+    for (const Instruction* phi : block.phis) add(r_.leaf_types(r_.types[phi->type]));
+    if (!block.is_dispatcher()) return types;
+    types.push_back(ir::kU32);
+    for (const uint32_t entry : block.successors) add(incoming_types(graph_.blocks()[entry]));
+    return types;
+  }
+
   /// Puts the join after the construct that has just been made.
   void follow_with(ir::Instruction& construct, uint32_t join) {
-    for (const Instruction* phi : graph_.blocks()[join].phis) {
-      for (const ir::Type type : r_.leaf_types(r_.types[phi->type])) construct.add_result(type);
-    }
+    for (const ir::Type type : incoming_types(graph_.blocks()[join])) construct.add_result(type);
     places_[join] = {cursor_, construct.results(), &construct};
   }
 
@@ -83,7 +93,10 @@ class Structurizer {
     return joins.first(inside);
   }
 
-  bool is_jump(uint32_t target) const { return target <= r_.block || graph_.blocks()[target].is_join; }
+  bool is_jump(uint32_t target) const {
+    target = graph_.blocks()[target].dispatcher.value_or(target);
+    return target <= r_.block || graph_.blocks()[target].is_join;
+  }
 
   void branch(uint32_t target) {
     const Block& to = graph_.blocks()[target];
@@ -92,6 +105,19 @@ class Structurizer {
     for (size_t index = 0; index < operands.size(); ++index) {
       for (Value* leaf : r_.leaves(operands[index], r_.types[to.phis[index]->type])) values.push_back(leaf);
     }
+    if (!to.dispatcher) return go_to(target, std::move(values));
+    Values all = {b_.u32(target)};
+    for (const uint32_t entry : graph_.blocks()[*to.dispatcher].successors) {
+      const std::vector<ir::Type> types = incoming_types(graph_.blocks()[entry]);
+      for (size_t index = 0; index < types.size(); ++index) {
+        all.push_back(entry == target ? values[index] : b_.undef(types[index]));
+      }
+    }
+    go_to(*to.dispatcher, std::move(all));
+  }
+
+  void go_to(uint32_t target, Values values) {
+    const Block& to = graph_.blocks()[target];
     Place& place = places_[target];
     if (target <= r_.block) {
       if (!place.loop->body().encloses(b_.region())) fail("it branches back to %{} from after its loop", to.label);
@@ -105,10 +131,15 @@ class Structurizer {
 
   /// Lanes whose condition is `taken` branch; the others go on after the `if`, so that a run of tests stays flat.
   void branch_if(Value* condition, bool taken, uint32_t target) {
+    leave_if(condition, taken, [&] { branch(target); });
+  }
+
+  template <typename Leave>
+  void leave_if(Value* condition, bool taken, const Leave& leave) {
     const Cursor outer = cursor_;
     ir::Instruction& construct = b_.instruction(Op::if_, {condition});
     enter(construct.body(taken ? 0 : 1));
-    branch(target);
+    leave();
     b_.move_to(construct.body(taken ? 1 : 0));
     b_.exit(construct);
     move_to(outer);
@@ -159,8 +190,8 @@ class Structurizer {
     if (in.opcode == spv::OpBranchConditional && block.successors.size() == 2) return read_conditional(in, joins);
     open_blocks(joins);
     switch (in.opcode) {
-      case spv::OpBranch:
-      case spv::OpBranchConditional: return branch(block.successors.front());
+      case spv::OpBranch: return branch(graph_.number_of(in[0]));
+      case spv::OpBranchConditional: return branch(graph_.number_of(in[1]));
       case spv::OpSwitch: return read_switch(in);
       case spv::OpReturn:
       case spv::OpReturnValue: return read_return(in);
@@ -180,13 +211,27 @@ class Structurizer {
     }
   }
 
+  void dispatch(const Block& dispatcher, const Values& incoming) {
+    auto next = incoming.begin() + 1;
+    for (const uint32_t entry : dispatcher.successors) {
+      const auto first = std::exchange(next, next + incoming_types(graph_.blocks()[entry]).size());
+      const auto enter_loop = [&] { go_to(entry, Values(first, next)); };
+      if (entry == dispatcher.successors.back()) return enter_loop();
+      leave_if(b_.ieq(incoming.front(), entry), true, enter_loop);
+    }
+  }
+
   void read_block(uint32_t number) {
     r_.block = number;
     const Block& block = current_block();
     Place& place = places_[number];
-    r_.begin(r_.module.definition(block.label));
+    if (!block.is_dispatcher()) r_.begin(r_.module.definition(block.label));
     move_to(place.cursor);
     const Joins joins = block.is_loop ? open_loop(block, place) : block.joins;
+    if (block.is_dispatcher()) {
+      open_blocks(joins);
+      return dispatch(block, place.incoming);
+    }
     std::span<Value* const> incoming = place.incoming;
     for (const Instruction* phi : block.phis) incoming = r_.define_from(*phi, incoming);
     for (const Instruction& in : block.body) {

@@ -34,13 +34,6 @@ std::optional<Stage> stage_of(uint32_t model) {
   }
 }
 
-void set_workgroup_size(Reader& r, uint64_t x, uint64_t y, uint64_t z) {
-  if (std::max({x, y, z}) > kMaxWorkgroupInvocations || x * y * z - 1 >= kMaxWorkgroupInvocations) {
-    fail("a workgroup cannot be {} by {} by {}; it has 1 to {} invocations", x, y, z, kMaxWorkgroupInvocations);
-  }
-  r.shader.info.workgroup_size = {static_cast<uint32_t>(x), static_cast<uint32_t>(y), static_cast<uint32_t>(z)};
-}
-
 /// A constant that is the WorkgroupSize built-in overrides every execution mode.
 bool read_workgroup_size_constant(Reader& r) {
   for (const Instruction& in : r.module.globals()) {
@@ -148,6 +141,13 @@ void read_interface_variable(Reader& r, const Instruction& in) {
 
 }  // namespace
 
+void set_workgroup_size(Reader& r, uint64_t x, uint64_t y, uint64_t z) {
+  if (std::max({x, y, z}) > kMaxWorkgroupInvocations || x * y * z - 1 >= kMaxWorkgroupInvocations) {
+    fail("a workgroup cannot be {} by {} by {}; it has 1 to {} invocations", x, y, z, kMaxWorkgroupInvocations);
+  }
+  r.shader.info.workgroup_size = {static_cast<uint32_t>(x), static_cast<uint32_t>(y), static_cast<uint32_t>(z)};
+}
+
 std::vector<EntryPoint> list_entry_points(std::span<const uint32_t> words) {
   const Module module(words);
   std::vector<EntryPoint> entry_points;
@@ -163,7 +163,8 @@ const Instruction& find_entry_point(Reader& r) {
     if (in.opcode != spv::OpEntryPoint) continue;
     r.begin(in);
     const std::string name = in.string(2);
-    if (stage_of(in[0]) == r.source.stage && name == r.source.entry_point) return in;
+    const bool suits = r.kernel != nullptr ? in[0] == spv::ExecutionModelKernel : stage_of(in[0]) == r.source.stage;
+    if (suits && name == r.source.entry_point) return in;
     constexpr size_t kLongestList = 200;
     if (others.size() < kLongestList)
       others += fmt::format(" {} '{}'", name_of(Enumeration::execution_model, in[0]), name);

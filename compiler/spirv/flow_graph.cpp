@@ -89,6 +89,7 @@ FlowGraph::FlowGraph(Reader& r, std::span<const Instruction> function) {
   link(r);
   drop_unreachable_declarations();
   sort();
+  while (r.kernel != nullptr && !mark_loops(r)) sort();
   find_joins(r);
   find_dominators();
   gather_phi_operands(r);
@@ -120,6 +121,8 @@ void FlowGraph::link(Reader& r) {
   for (Block& block : blocks_) {
     for (const Instruction& instruction : block.body) {
       if (instruction.opcode != spv::OpSelectionMerge && instruction.opcode != spv::OpLoopMerge) continue;
+      // In a kernel they only carry hints.
+      if (r.kernel != nullptr) continue;
       r.begin(instruction);
       if (!block.declared.empty()) fail("its block already has a merge instruction");
       block.declared.push_back(find(instruction[0]));
@@ -157,6 +160,7 @@ void FlowGraph::sort() {
     for (uint32_t& number : block.successors) number = renumbered[number];
     for (uint32_t& number : block.declared) number = renumbered[number];
     if (block.loop_merge) block.loop_merge = renumbered[*block.loop_merge];
+    if (block.dispatcher) block.dispatcher = renumbered[*block.dispatcher];
   }
   blocks_ = std::move(sorted);
 }
@@ -184,11 +188,12 @@ void FlowGraph::find_joins(Reader& r) {
       } else if (structure.dominates(target, number)) {
         blocks_[target].is_loop = true;
       } else {
-        r.begin(*block.terminator);
+        if (!block.is_dispatcher()) r.begin(*block.terminator);
         fail("it branches back to %{}, which is not the header of a loop around it", blocks_[target].label);
       }
     }
   }
+  if (r.kernel != nullptr) move_exits_after_loops(dominators);
 }
 
 void FlowGraph::find_dominators() {

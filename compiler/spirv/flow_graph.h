@@ -46,11 +46,11 @@ struct Block {
   const Instruction* terminator = nullptr;
   std::vector<const Instruction*> phis;
 
-  /// Without repeats.
+  /// Without repeats, but for a dispatcher.
   std::vector<uint32_t> successors;
   /// Its merge block and its continue target, in that order, as far as it has them and they can be reached.
   std::vector<uint32_t> declared;
-  /// Of a loop header whose merge block can be reached.
+  /// Of a loop header: the first of its joins to lie after the loop.
   std::optional<uint32_t> loop_merge;
   /// A later block branches back to it.
   bool is_loop = false;
@@ -58,10 +58,20 @@ struct Block {
   bool is_join = false;
   /// The joins that it immediately dominates, in order.
   std::vector<uint32_t> joins;
+
+  // In a kernel.
+  /// The header of the innermost loop that it is in; and of a header, that of the next loop out.
+  std::optional<uint32_t> loop;
+  std::optional<uint32_t> outer_loop;
+  /// Of one of a loop's several entries: the added block that all branches to them go through. That has no label and
+  /// no instructions, and they are its successors.
+  std::optional<uint32_t> dispatcher;
+
+  bool is_dispatcher() const { return terminator == nullptr; }
 };
 
 /// Holds the blocks that can be reached, in an order where only a loop's back edge leads to an earlier one, and a
-/// construct comes before its merge block. Throws an Error for a loop with two entries.
+/// construct comes before its merge block. Throws an Error for a loop with two entries, unless it is a kernel's.
 class FlowGraph {
  public:
   FlowGraph(Reader& r, std::span<const Instruction> function);
@@ -81,6 +91,13 @@ class FlowGraph {
   void find_joins(Reader& r);
   void find_dominators();
   void gather_phi_operands(Reader& r);
+
+  // loops.cpp
+  /// False if it has added a dispatcher instead, after which the blocks need sorting.
+  bool mark_loops(Reader& r);
+  void add_dispatcher(const std::vector<uint32_t>& entries);
+  std::optional<uint32_t> outermost_loop_left(uint32_t from, uint32_t to) const;
+  void move_exits_after_loops(const std::vector<uint32_t>& dominators);
 
   std::vector<Block> blocks_;
   std::unordered_map<Id, uint32_t> numbers_;

@@ -3,6 +3,7 @@
 
 #include "compiler/spirv/flow_graph.h"
 #include "compiler/spirv/limits.h"
+#include "compiler/spirv/opencl/kernel.h"
 #include "compiler/spirv/reader.h"
 
 namespace tachylite::spirv {
@@ -25,7 +26,7 @@ class CallTree {
   uint32_t declare(Id id, uint32_t depth) {
     const auto [entry, is_new] = heights_.try_emplace(id, kOpen);
     uint32_t& height = entry->second;
-    if (!is_new && height == kOpen) fail("%{} calls itself, which Vulkan does not allow", id);
+    if (!is_new && height == kOpen) fail("%{} calls itself, which Vulkan and OpenCL do not allow", id);
     if (depth + (is_new ? 0 : height) > kMaxCallDepth) fail("calls nest more than {} deep", kMaxCallDepth);
     if (!is_new) return height;
 
@@ -34,6 +35,7 @@ class CallTree {
     for (const Instruction& in : r_.module.function(id)) {
       if (in.opcode != spv::OpFunctionCall) continue;
       r_.begin(in);
+      if (r_.kernel != nullptr && r_.module.is_imported(in[0])) continue;
       longest = std::max(longest, 1 + declare(in[0], depth + 1));
     }
     return height = longest;
@@ -48,7 +50,9 @@ class CallTree {
     r_.begin(r_.module.definition(id));
     const Type& signature = signature_of(r_, id);
     const bool is_entry = functions_.empty();
-    if (is_entry && (signature.element->kind != Type::Kind::none || !signature.members.empty())) {
+    if (r_.module.is_imported(id)) fail("it has no blocks");
+    if (is_entry &&
+        (signature.element->kind != Type::Kind::none || (!signature.members.empty() && r_.kernel == nullptr))) {
       fail("an entry point has neither parameters nor a result");
     }
     // glslang appends the parameters' types to a name.
@@ -56,6 +60,7 @@ class CallTree {
     ir::Function& function = r_.shader.add_function(name.substr(0, name.find('(')));
     function.result_types = r_.leaf_types(*signature.element);
     for (const Type* parameter : signature.members) {
+      if (is_entry) break;
       for (const ir::Type type : r_.leaf_types(*parameter)) function.body->add_parameter(type);
     }
     r_.functions[id] = &function;
@@ -75,20 +80,27 @@ void read_function(Reader& r, Id id) {
   r.graph = &graph;
   r.block = 0;
   r.b = ir::Builder(body);
-  if (r.functions[id] == &r.shader.entry()) {
+  const bool is_entry = r.functions[id] == &r.shader.entry();
+  if (is_entry && r.kernel == nullptr) {
     initialize_globals(r);
     begin_ray_shader(r);
   }
 
-  std::span<Value* const> parameters = body.parameters();
+  const Values arguments = is_entry && r.kernel != nullptr ? load_kernel_arguments(r) : body.parameters();
+  std::span<Value* const> parameters = arguments;
   for (const Instruction& in : instructions) {
-    if (in.opcode == spv::OpFunctionParameter) parameters = r.define_from(in, parameters);
+    if (in.opcode != spv::OpFunctionParameter) continue;
+    parameters = r.define_from(in, parameters);
+    if (r.kernel != nullptr && !is_entry && r.module.decorations(in.result).has(spv::DecorationFuncParamAttr)) {
+      r.define(copy_parameter(r, address_operand(r, in.result).value, *r.result_type().element));
+    }
   }
   read_blocks(r, graph, body);
   r.graph = nullptr;
 }
 
 void read_call(Reader& r, const Instruction& in) {
+  if (!r.functions.contains(in[0])) return read_imported_call(r, in);
   const Type& signature = signature_of(r, in[0]);
   if (in.size() - 1 != signature.members.size()) {
     fail("it has {} arguments, but its function takes {}", in.size() - 1, signature.members.size());
@@ -104,6 +116,15 @@ void read_call(Reader& r, const Instruction& in) {
   if (signature.element->kind != Type::Kind::none) r.define(call.results());
 }
 
+void read_kernel_instruction(Reader& r, const Instruction& in) {
+  for (const auto read_topic :
+       {read_kernel_memory, read_kernel_vector, read_composite, read_opencl_std, read_debug, read_atomic}) {
+    if (read_topic(r, in)) return;
+  }
+  if (!read_by_component(r, in, read_kernel_arithmetic) && !read_kernel_group(r, in))
+    fail("it is not supported in a kernel");
+}
+
 }  // namespace
 
 void read_call_tree(Reader& r, Id entry) {
@@ -116,6 +137,7 @@ void read_instruction(Reader& r, const Instruction& in) {
   r.begin(in);
   if (in.opcode == spv::OpFunctionCall) return read_call(r, in);
   if (in.opcode == spv::OpUndef && read_constant(r, in)) return;
+  if (r.kernel != nullptr) return read_kernel_instruction(r, in);
   for (const auto read_topic : {read_memory, read_composite, read_arithmetic, read_debug, read_image, read_atomic,
                                 read_subgroup, read_stage_operation, read_ray_query, read_shader_call}) {
     if (read_topic(r, in)) return;

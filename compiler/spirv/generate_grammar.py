@@ -42,9 +42,9 @@ def main() -> None:
     parser.add_argument("grammar_folder", type=Path)
     parser.add_argument("output", type=Path)
     arguments = parser.parse_args()
-    core, glsl = (json.loads((arguments.grammar_folder / f"{name}.grammar.json").read_text())
-                  for name in ("spirv.core", "extinst.glsl.std.450"))
-    lines = [*shapes("kCoreShapes", core), *shapes("kGlslShapes", glsl), *names(core)]
+    core, glsl, opencl = (json.loads((arguments.grammar_folder / f"{name}.grammar.json").read_text())
+                          for name in ("spirv.core", "extinst.glsl.std.450", "extinst.opencl.std.100"))
+    lines = [*shapes("kCoreShapes", core), *shapes("kGlslShapes", glsl), *shapes("kOpenclShapes", opencl), *names(core)]
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
     arguments.output.write_text("\n".join(lines) + "\n")
 

@@ -30,6 +30,7 @@ const Enumerant* find_enumerant(Enumeration enumeration, uint32_t number) {
 
 const Shape* find_shape(uint32_t opcode) { return find_row<Shape>(kCoreShapes, opcode); }
 const Shape* find_glsl_shape(uint32_t number) { return find_row<Shape>(kGlslShapes, number); }
+const Shape* find_opencl_shape(uint32_t number) { return find_row<Shape>(kOpenclShapes, number); }
 
 bool is_known(Enumeration enumeration, uint32_t number) { return find_enumerant(enumeration, number) != nullptr; }
 

@@ -18,6 +18,7 @@ struct Shape {
 /// Null for a number that the grammar lacks.
 const Shape* find_shape(uint32_t opcode);
 const Shape* find_glsl_shape(uint32_t number);
+const Shape* find_opencl_shape(uint32_t number);
 
 enum class Enumeration : uint8_t { execution_model, execution_mode, storage_class, decoration, builtin };
 

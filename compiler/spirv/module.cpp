@@ -147,12 +147,14 @@ void Module::check_layout() {
     } else if (instruction.opcode == spv::OpLabel) {
       move(place == Place::parameters || place == Place::between_blocks, Place::block);
     } else if (instruction.opcode == spv::OpFunctionEnd) {
-      move(place == Place::between_blocks, Place::between_functions);
+      const bool is_import = place == Place::parameters && has_capability(spv::CapabilityKernel);
+      move(place == Place::between_blocks || is_import, Place::between_functions);
       function_sizes_[function->result] = &instruction - function;
     } else if (is_terminator(instruction.opcode)) {
       move(place == Place::block, Place::between_blocks);
     } else if (place == Place::globals) {
       ++global_count_;
+      if (instruction.opcode == spv::OpCapability) capabilities_.insert(instruction[0]);
     } else {
       move(place == Place::block || may_stand_anywhere(instruction.opcode), place);
     }
@@ -175,13 +177,15 @@ void Module::decorate(uint64_t target, const Instruction& instruction, size_t fi
   const uint32_t decoration = instruction[first_operand];
   // Those of newer extensions mean nothing here, and dropping them keeps every list short.
   if (!is_known(Enumeration::decoration, decoration)) return;
+  // A parameter may have several attributes, and only this one changes what it means.
+  if (decoration == spv::DecorationFuncParamAttr && instruction.operands.back() != spv::FunctionParameterAttributeByVal)
+    return;
   decorations_[target].set(decoration, instruction.size() > first_operand + 1 ? instruction[first_operand + 1] : 0);
   has_coherent_memory_ |= decoration == spv::DecorationCoherent || decoration == spv::DecorationVolatile;
 }
 
 void Module::annotate(const Instruction& instruction) {
   switch (instruction.opcode) {
-    case spv::OpCapability: capabilities_.insert(instruction[0]); break;
     case spv::OpName: names_[instruction[0]] = &instruction; break;
     case spv::OpDecorate: decorate(key(instruction[0], kWhole), instruction, 1); break;
     case spv::OpMemberDecorate: decorate(key(instruction[0], instruction[1]), instruction, 2); break;
@@ -199,6 +203,11 @@ void Module::annotate(const Instruction& instruction) {
 
 std::span<const Instruction> Module::function(Id id) const {
   return instructions().subspan(index_of(id), function_sizes_.at(id));
+}
+
+bool Module::is_imported(Id id) const {
+  const std::span<const Instruction> instructions = function(id);
+  return std::ranges::find(instructions, spv::OpLabel, &Instruction::opcode) == instructions.end();
 }
 
 uint32_t Module::index_of(Id id) const {

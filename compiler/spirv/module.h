@@ -65,6 +65,8 @@ class Module {
   std::span<const Instruction> globals() const { return instructions().first(global_count_); }
   /// From its OpFunction up to, but without, its OpFunctionEnd.
   std::span<const Instruction> function(Id id) const;
+  /// Whether the function has no blocks, as only one among kernels may.
+  bool is_imported(Id id) const;
 
   /// Both throw an Error for an id that nothing defines.
   uint32_t index_of(Id id) const;

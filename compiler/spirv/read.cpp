@@ -1,5 +1,6 @@
 #include "compiler/spirv/read.h"
 
+#include "compiler/spirv/opencl/kernel.h"
 #include "compiler/spirv/reader.h"
 
 namespace tachylite::spirv {
@@ -12,7 +13,17 @@ uint32_t array_length(const Reader& r, const Instruction& in) {
   return static_cast<uint32_t>(length);
 }
 
+void check_addressing(const Reader& r, uint32_t model) {
+  if (r.kernel != nullptr) {
+    if (model != spv::AddressingModelPhysical64)
+      fail("a kernel needs 64-bit pointers; compile it for spir64 or spirv64");
+  } else if (model != spv::AddressingModelLogical && model != spv::AddressingModelPhysicalStorageBuffer64) {
+    fail("Vulkan has no addressing model {}", model);
+  }
+}
+
 void read_global(Reader& r, const Instruction& in) {
+  if (r.kernel != nullptr && read_kernel_global(r, in)) return;
   switch (in.opcode) {
     // A capability matters only through the instructions that need it, and those are refused one by one.
     case spv::OpCapability:
@@ -36,11 +47,7 @@ void read_global(Reader& r, const Instruction& in) {
     case spv::OpDecorationGroup:
     case spv::OpGroupDecorate:
     case spv::OpGroupMemberDecorate: return;
-    case spv::OpMemoryModel:
-      if (in[0] != spv::AddressingModelLogical && in[0] != spv::AddressingModelPhysicalStorageBuffer64) {
-        fail("Vulkan has no addressing model {}", in[0]);
-      }
-      return;
+    case spv::OpMemoryModel: return check_addressing(r, in[0]);
     case spv::OpVariable: return declare_global_variable(r, in);
     default:
       if (std::string_view(in.name()).starts_with("OpType")) return r.types.declare(in, array_length(r, in));
@@ -48,26 +55,56 @@ void read_global(Reader& r, const Instruction& in) {
   }
 }
 
-}  // namespace
+void shape_kernel(Reader& r, const Instruction& entry_point, const ShapeChooser& choose_shape) {
+  r.kernel->signature = read_signature(r, entry_point);
+  // What is wrong from here on is the launch's fault, not an instruction's.
+  r.current = nullptr;
+  r.kernel->shape = choose_shape(r.kernel->signature);
+  const auto [x, y, z] = r.kernel->shape.local_size;
+  set_workgroup_size(r, x, y, z);
+  r.shader.info.opencl = true;
+  // Its producer has chosen what to fuse.
+  r.all_exact = true;
+}
 
-std::unique_ptr<ir::Shader> read(const compiler::ShaderSource& source) {
+/// `choose_shape` is null unless it is a kernel.
+std::unique_ptr<ir::Shader> read_module(const compiler::ShaderSource& source, const ShapeChooser* choose_shape) {
   const Module module(source.words);
   auto shader = std::make_unique<ir::Shader>();
   shader->info.stage = source.stage;
-  Reader r(module, source, *shader);
+  Kernel kernel;
+  Reader r(module, source, *shader, choose_shape != nullptr ? &kernel : nullptr);
   try {
     const Instruction& entry_point = find_entry_point(r);
     for (const Instruction& instruction : module.globals()) {
       r.begin(instruction);
       read_global(r, instruction);
     }
-    read_entry_point(r, entry_point);
+    choose_shape != nullptr ? shape_kernel(r, entry_point, *choose_shape) : read_entry_point(r, entry_point);
     read_call_tree(r, entry_point[1]);
   } catch (const Error& error) {
     if (r.current == nullptr) throw;
     r.current->reject(error.what());
   }
   return shader;
+}
+
+}  // namespace
+
+std::unique_ptr<ir::Shader> read(const compiler::ShaderSource& source) { return read_module(source, nullptr); }
+
+std::unique_ptr<ir::Shader> read_kernel(std::span<const uint32_t> words, const std::string& name,
+                                        const ShapeChooser& choose_shape) {
+  return read_module({words, ir::Stage::compute, name}, &choose_shape);
+}
+
+std::vector<std::string> list_kernels(std::span<const uint32_t> words) {
+  const Module module(words);
+  std::vector<std::string> names;
+  for (const Instruction& in : module.globals()) {
+    if (in.opcode == spv::OpEntryPoint && in[0] == spv::ExecutionModelKernel) names.push_back(in.string(2));
+  }
+  return names;
 }
 
 }  // namespace tachylite::spirv

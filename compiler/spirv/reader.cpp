@@ -4,6 +4,7 @@
 #include "compiler/ir/text.h"
 #include "compiler/spirv/flow_graph.h"
 #include "compiler/spirv/limits.h"
+#include "compiler/spirv/opencl/kernel.h"
 
 namespace tachylite::spirv {
 namespace {
@@ -36,11 +37,12 @@ ir::Attributes Access::for_store() const {
   return attributes;
 }
 
-Reader::Reader(const Module& module, const compiler::ShaderSource& source, ir::Shader& shader)
+Reader::Reader(const Module& module, const compiler::ShaderSource& source, ir::Shader& shader, Kernel* kernel)
     : module(module),
       source(source),
       shader(shader),
-      types(module, shader.types()),
+      kernel(kernel),
+      types(module, shader.types(), kernel != nullptr),
       b(scratch_region(shader)),
       object_numbers_(module.instructions().size()) {
   for (const auto& [id, value] : source.specialization) specialization[id] = value;
@@ -56,10 +58,18 @@ const Object& Reader::object(Id id) const {
   return found;
 }
 
+bool Reader::is_value(const Type& type) const {
+  return type.kind == Kind::value || (kernel != nullptr && type.kind == Kind::pointer);
+}
+
 Value* Reader::value(Id id) {
   const Object& found = object(id);
-  if (found.type->kind != Kind::value) fail("%{} is not a scalar or vector", id);
-  return found.constant != nullptr ? b.constant_bits(found.type->leaf, found.constant->bits) : found.leaves.front();
+  const bool is_part = component && found.type->is_vector;
+  const Type& type = is_part ? found.type->part(*component) : *found.type;
+  if (!is_value(type)) fail("%{} is not a scalar or vector", id);
+  if (found.constant == nullptr) return found.leaves[is_part ? *component : 0];
+  const Constant& known = is_part ? constant_part(*this, *found.constant, *component) : *found.constant;
+  return known.variable != nullptr ? constant_address(*this, known) : b.constant_bits(type.leaf, known.bits);
 }
 
 Value* Reader::value(Id id, ir::Type expected) {
@@ -88,7 +98,9 @@ Pointer Reader::pointer(Id id) {
     fail("%{} is not a pointer to memory", id);
   }
   Value* ref = found.leaves.empty() ? leaves(found).front() : found.leaves.front();
-  if (!ref->type().is_ref()) {
+  if (kernel != nullptr) {
+    ref = reference(*this, address_operand(*this, id), type.element->leaf);
+  } else if (!ref->type().is_ref()) {
     if (!type.element->can_be_laid_out()) fail("what %{} points to cannot be in a buffer", id);
     const ir::DataType* pointee = types.in_memory(*type.element, ir::Storage::physical);
     ref = b.value(Op::deref_cast, ir::ref_type(ir::Storage::physical, pointee), {ref});
@@ -146,9 +158,14 @@ std::vector<ir::Type> Reader::leaf_types(const Type& type) {
 }
 
 ir::Type Reader::result_value_type() const {
-  const Type& type = result_type();
-  if (type.kind != Kind::value) fail("its result is not a scalar or vector");
+  const Type& type = component ? *result_type().element : result_type();
+  if (!is_value(type)) fail("its result is not a scalar or vector");
   return type.leaf;
+}
+
+void Reader::define(Values leaves) {
+  if (!component) return define(current->result, result_type(), std::move(leaves));
+  components_read.insert(components_read.end(), leaves.begin(), leaves.end());
 }
 
 void Reader::define(Id id, Object object) {

@@ -19,12 +19,15 @@ using ir::Value;
 using ir::Values;
 
 class FlowGraph;
+struct Kernel;
 
 struct Constant {
   const Type* type = nullptr;
   ir::ConstantBits bits{};
   /// Of a composite. Empty where all of it is zero.
   std::vector<const Constant*> parts;
+  /// Among kernels: the OpVariable whose address is added to the bits.
+  const Instruction* variable = nullptr;
 };
 
 /// What decorations and memory operands say of the memory behind a pointer or an image.
@@ -68,7 +71,7 @@ struct Pointer {
 /// Every accessor checks what it is asked for, and throws an Error that `read` completes with the instruction's name.
 class Reader {
  public:
-  Reader(const Module& module, const compiler::ShaderSource& source, ir::Shader& shader);
+  Reader(const Module& module, const compiler::ShaderSource& source, ir::Shader& shader, Kernel* kernel = nullptr);
 
   // Operands.
   /// Checks that its definition dominates the block being read.
@@ -95,7 +98,7 @@ class Reader {
   void define(Id id, Object object);
   /// These check the leaves against the type.
   void define(Id id, const Type& type, Values leaves);
-  void define(Values leaves) { define(current->result, result_type(), std::move(leaves)); }
+  void define(Values leaves);
   void define(Value* leaf) { define(Values{leaf}); }
   /// Defines the id with its type's share of the values, and gives those left.
   std::span<Value* const> define_from(const Instruction& instruction, std::span<Value* const> values);
@@ -112,6 +115,8 @@ class Reader {
   const Module& module;
   const compiler::ShaderSource& source;
   ir::Shader& shader;
+  /// Null unless an OpenCL kernel is being read.
+  Kernel* kernel;
   Types types;
   ir::Builder b;
   const Instruction* current = nullptr;
@@ -122,6 +127,10 @@ class Reader {
   uint32_t block = 0;
   /// An execution mode wants signed zeros, infinities and NaNs kept.
   bool all_exact = false;
+  /// While it is set, a kernel's vectors stand for this component of theirs, as operands and as the result, which is
+  /// added to the list.
+  std::optional<uint32_t> component;
+  Values components_read;
 
   /// Of a ray stage: the variables of its interface that hold the caller's payload or callable data, and the hit's
   /// attributes.
@@ -136,6 +145,7 @@ class Reader {
   std::unordered_map<uint32_t, uint64_t> specialization;
 
  private:
+  bool is_value(const Type& type) const;
   Value* converted(Id id, unsigned components, ir::Kind kind, Op conversion);
   Value* as_declared(Value* leaf, const Type& type);
   void add_leaf_types(const Type& type, std::vector<ir::Type>& list);
@@ -191,6 +201,7 @@ Value* load_builtin_input(Reader& r, ir::Builtin builtin);
 
 // entry_point.cpp
 const Instruction& find_entry_point(Reader& r);
+void set_workgroup_size(Reader& r, uint64_t x, uint64_t y, uint64_t z);
 /// Fills in the shader's info from the execution modes and the interface.
 void read_entry_point(Reader& r, const Instruction& entry_point);
 

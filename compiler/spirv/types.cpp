@@ -31,6 +31,7 @@ void add_parts(Type& whole, const Type& part, uint64_t count) {
   whole.has_bool |= part.has_bool;
   whole.has_handle |= part.has_handle;
   whole.has_ref |= part.has_ref;
+  whole.has_address |= part.has_address;
 }
 
 ir::Dimension dimension_of(uint32_t dim) {
@@ -190,7 +191,7 @@ void Types::make_pointer(Type& type, const Instruction& instruction) {
   type.kind = Kind::pointer;
   type.storage_class = instruction[0];
   type.element = &with_values(instruction[1]);
-  if (type.is_physical_pointer()) return make_leaf(type, Kind::pointer, ir::kU64);
+  if (type.storage_class == spv::StorageClassPhysicalStorageBuffer) return make_leaf(type, Kind::pointer, ir::kU64);
   const Storage storage = storage_of(type);
   make_leaf(type, Kind::pointer, ir::ref_type(storage, in_memory(*type.element, storage)));
   type.depth = type.element->depth + 1;
@@ -222,8 +223,7 @@ void Types::make_image(Type& type, const Instruction& instruction) {
   if (const uint32_t channels = word_channels(format)) type.declaration.set(Attribute::channels, channels);
 }
 
-void Types::declare(const Instruction& instruction, uint32_t array_length) {
-  Type type{.id = instruction.result};
+void Types::make_type(Type& type, const Instruction& instruction, uint32_t array_length) {
   switch (instruction.opcode) {
     case spv::OpTypeVoid: break;
     case spv::OpTypeBool: make_leaf(type, Kind::value, ir::kBool); break;
@@ -250,7 +250,8 @@ void Types::declare(const Instruction& instruction, uint32_t array_length) {
       // All that a structure needs to know of a physical pointer is its size. Its OpTypePointer completes it.
       const Instruction& pointer = module_.definition(instruction[0]);
       if (pointer.opcode != spv::OpTypePointer) fail("%{} is not a pointer type", instruction[0]);
-      if (pointer[0] != spv::StorageClassPhysicalStorageBuffer || types_.contains(pointer.result)) return;
+      const bool is_physical = for_kernel_ || pointer[0] == spv::StorageClassPhysicalStorageBuffer;
+      if (!is_physical || types_.contains(pointer.result)) return;
       type = {.id = pointer.result, .element = &incomplete_, .storage_class = pointer[0]};
       make_leaf(type, Kind::pointer, ir::kU64);
       break;
@@ -280,12 +281,20 @@ void Types::declare(const Instruction& instruction, uint32_t array_length) {
       break;
     default: fail("it is not supported");
   }
+}
+
+void Types::declare(const Instruction& instruction, uint32_t array_length) {
+  Type type{.id = instruction.result};
+  if (!for_kernel_ || !make_kernel_type(type, instruction)) make_type(type, instruction, array_length);
+  if (type.id == 0) return;
+  if (for_kernel_) give_layout(type);
   if (type.depth > kMaxTypeDepth) fail("types nest more than {} deep", kMaxTypeDepth);
   const Id id = type.id;
   types_[id] = std::move(type);
 }
 
 Storage Types::storage_of(const Type& pointer) const {
+  if (for_kernel_) return kernel_storage(pointer.storage_class);
   switch (pointer.storage_class) {
     case spv::StorageClassFunction: return Storage::function;
     case spv::StorageClassRayPayloadKHR:

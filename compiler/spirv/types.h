@@ -28,7 +28,7 @@ struct Type {
 
   Id id = 0;
   Kind kind = Kind::none;
-  /// Void unless it is a leaf. A physical pointer is a u64, and any other a ref.
+  /// Void unless it is a leaf. A physical pointer is a u64, as all of a kernel's are, and any other a ref.
   ir::Type leaf;
   bool is_signed = false;
   /// A vector's component, a column, an array's element, a pointee, an image's texel component, a sampled image's
@@ -57,15 +57,24 @@ struct Type {
   /// It is an array of the words that a query keeps.
   bool is_ray_query = false;
 
+  // Among kernels. A vector is then an array, and every type has C's layout.
+  bool is_vector = false;
+  bool has_address = false;
+  /// It saturates, above every limit.
+  uint64_t size_bytes = 0;
+  uint32_t align_bytes = 1;
+  std::vector<uint64_t> member_offsets;
+
   bool is_composite() const { return kind == Kind::matrix || kind == Kind::array || kind == Kind::structure; }
-  bool is_physical_pointer() const {
-    return kind == Kind::pointer && storage_class == spv::StorageClassPhysicalStorageBuffer;
-  }
+  bool is_physical_pointer() const { return kind == Kind::pointer && !leaf.is_ref(); }
   bool is_plain_data() const { return !has_handle && !has_ref; }
   bool can_be_laid_out() const { return shape != nullptr && !has_bool && is_plain_data(); }
   /// Of a composite or a vector. Throws an Error where there is no such part.
   const Type& part(uint32_t index) const;
   uint64_t first_leaf(uint32_t index) const;
+  uint64_t offset_of(uint32_t index) const {
+    return kind == Kind::structure ? member_offsets[index] : index * element->size_bytes;
+  }
   const Type& without_arrays() const { return kind == Kind::array ? element->without_arrays() : *this; }
 };
 
@@ -77,7 +86,8 @@ ir::Attributes interface_attributes(const Decorations& decorations);
 
 class Types {
  public:
-  Types(const Module& module, ir::TypeTable& table) : module_(module), table_(table) {}
+  Types(const Module& module, ir::TypeTable& table, bool for_kernel)
+      : module_(module), table_(table), for_kernel_(for_kernel) {}
 
   /// Takes any OpType instruction, in the module's order. `array_length` is for OpTypeArray.
   void declare(const Instruction& instruction, uint32_t array_length);
@@ -100,11 +110,19 @@ class Types {
   void make_structure(Type& type, const Instruction& instruction);
   void make_pointer(Type& type, const Instruction& instruction);
   void make_image(Type& type, const Instruction& instruction);
+  void make_type(Type& type, const Instruction& instruction, uint32_t array_length);
+  // opencl/types.cpp
+  /// Says whether the type is one that differs among kernels.
+  bool make_kernel_type(Type& type, const Instruction& instruction);
+  void give_layout(Type& type) const;
+  static ir::Storage kernel_storage(uint32_t storage_class);
+
   const ir::DataType* laid_out(const Type& type, const Decorations& member);
   const ir::DataType* as_interface(const Type& type);
 
   const Module& module_;
   ir::TypeTable& table_;
+  bool for_kernel_;
   std::unordered_map<Id, Type> types_;
   Type word_;        // A ray query's element.
   Type incomplete_;  // What a forward pointer points to until it is declared.

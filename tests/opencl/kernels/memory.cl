@@ -104,5 +104,6 @@ kernel void narrow_accesses(global uchar* rgb, global short* wide, global const 
   size_t i = get_global_id(0);
   uchar4 texel = vload4(i, rgba);
   vstore3(texel.zyx, i, rgb);
-  vstore4(convert_short4(as_char4(texel)) * (short)3, i, wide);
+  char4 level = as_char4(texel);
+  vstore4((short4)(level.x, level.y, level.z, level.w) * (short)3, i, wide);
 }

@@ -79,7 +79,7 @@ kernel void conversions(global int4* whole, global float4* real, global const fl
   float x = a[i];
   int n = b[i];
   whole[i] = (int4)((int)x, (uint)fabs(x), convert_int_rte(x) + convert_int_rtn(x), convert_uchar_sat(x * 0.0625f));
-  real[i] = (float4)(n, (uint)n, (char)n, convert_short_sat(n >> 15));
+  real[i] = (float4)(n, (uint)n, (char)n, convert_ushort_sat(n >> 14));
 }
 
 // run: global=32 local=16 out:i64*64 out:f64*64 out:f32*64 in:f64*32:-1e15..1e15 in:i64*32
@@ -111,6 +111,6 @@ kernel void wide_vectors(global uint8* words, global uchar16* bytes, global cons
   size_t i = get_global_id(0);
   uint8 x = a[i];
   uchar16 y = b[i];
-  words[i] = (x.s76543210 >> 3) * x + convert_uint8(y.even);
+  words[i] = (x.s76543210 >> 3) * x + convert_uint8(y.even >> (uchar)1);
   bytes[i] = max(y, as_uchar16(x.hi)) - y.sfedcba9876543210;
 }

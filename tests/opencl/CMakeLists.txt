@@ -1,0 +1,11 @@
+# One test for each class of each script.
+file(GLOB scripts CONFIGURE_DEPENDS *_test.py)
+foreach(script ${scripts})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
+  file(STRINGS ${script} classes REGEX "^class [A-Za-z0-9]+Test")
+  list(TRANSFORM classes REPLACE "^class ([A-Za-z0-9]+).*" "\\1")
+  foreach(class ${classes})
+    add_test(NAME opencl.${class} COMMAND Python3::Interpreter -B ${script} ${class})
+    set_tests_properties(opencl.${class} PROPERTIES TIMEOUT 600 ENVIRONMENT BUILD_FOLDER=${PROJECT_BINARY_DIR})
+  endforeach()
+endforeach()

@@ -1,0 +1,49 @@
+"""The corpus, as Kernel SPIR-V, gives PoCL's results through our compiler on every device."""
+
+import unittest
+
+import corpus
+
+FRONT_END_PROGRAMS = sorted((corpus.HERE / "front_end").glob("*.cl"))
+
+
+class Comparison(unittest.TestCase):
+    maxDiff = None
+
+    def expect_pocls_results(self, programs, target, producer, level, **environment):
+        faults = [fault for program in programs for launch in corpus.chosen(program)
+                  for fault in corpus.simulate(launch, corpus.spirv(program, producer, level), "--target", target,
+                                               environment=environment)]
+        self.assertEqual("\n".join(faults), "")
+
+
+class HostTest(Comparison):
+    """What differs between the producers is all in the front end, so only this device runs them all."""
+
+    def check(self, producer, level):
+        self.expect_pocls_results(corpus.PROGRAMS + FRONT_END_PROGRAMS, "host", producer, level,
+                                  TACHYLITE_DEBUG="validate")
+
+    def test_clang_15(self):
+        self.check("clang-15", "-O2")
+
+    def test_clang_15_unoptimised(self):
+        self.check("clang-15", "-O0")
+
+    def test_clang_22(self):
+        self.check("clang-22", "-O2")
+
+    def test_clang_22_unoptimised(self):
+        self.check("clang-22", "-O0")
+
+
+class SimulatedDevicesTest(Comparison):
+    def check(self, target):
+        self.expect_pocls_results(corpus.PROGRAMS + FRONT_END_PROGRAMS, target, "clang-15", "-O2")
+
+    def test_libresoc(self):
+        self.check("libresoc")
+
+
+if __name__ == "__main__":
+    unittest.main()
