@@ -9,6 +9,7 @@
 #include "runtime/heap.h"
 #include "runtime/host/executor.h"
 #include "runtime/inspect/track.h"
+#include "runtime/intel/executor.h"
 #include "runtime/libresoc/executor.h"
 
 namespace tachylite::runtime {
@@ -17,6 +18,7 @@ namespace {
 constexpr Target kTargets[] = {
     {"host", "Tachylite CPU", 8, make_host_executor, true},
     {"libresoc", "Tachylite Libre-SOC (simulated)", 8, make_libresoc_executor},
+    {"gen9", "Tachylite Gen9 (simulated)", 16, make_gen9_executor, false, 8},
 };
 
 }  // namespace

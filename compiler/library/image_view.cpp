@@ -92,7 +92,9 @@ TexelWords ImageView::read_bytes(Value* offset_bytes, uint32_t count_bytes) cons
   // With this one bound no coordinate can do harm, not even an inactive lane's, and so the load needs no mask. Whole
   // words may reach into the slack that follows all memory.
   Value* bounded = b_.umin(offset_bytes, size_bytes());
-  return b_.components(b_.load_invariant(kU32.vector(divide_rounding_up(count_bytes, 4)), address(), bounded));
+  Value* words = b_.load_invariant(kU32.vector(divide_rounding_up(count_bytes, 4)), address(), bounded);
+  if (format_.block_bytes % 4 != 0) words->definition()->attributes.set(ir::Attribute::align, 1);
+  return b_.components(words);
 }
 
 TexelWords ImageView::read(const Tap& tap) const {

@@ -76,6 +76,7 @@ class VertexInputs {
     // Whole words are the cheapest to load; the bytes past the element are in the slack, and ignored.
     const ir::Type words_type = kU32.vector((format.block_bytes + 3) / 4);
     Value* words = b_.load_invariant(words_type, field(kU64, offsetof(AttributeStream, address)), offset);
+    if (format.channels[0].bits < 32) words->definition()->attributes.set(ir::Attribute::align, 1);
     return unpack_texel(b_, format, b_.components(b_.select(present, words, 0)));
   }
 

@@ -1,0 +1,1 @@
+tachylite_library(intel_backend FOLDERS . LINKS tachylite_compiler tachylite_machine tachylite_intel)

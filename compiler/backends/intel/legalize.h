@@ -1,0 +1,15 @@
+#pragma once
+
+#include "compiler/options.h"
+
+namespace tachylite::ir {
+class Shader;
+}
+
+namespace tachylite::intel::backend {
+
+/// Expands what the EU lacks and a finished kernel may still have: some operations on doubles and 64-bit integers, and
+/// some atomics.
+void legalize(ir::Shader& kernel, const compiler::CompilerOptions& options);
+
+}  // namespace tachylite::intel::backend
