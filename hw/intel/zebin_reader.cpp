@@ -8,11 +8,15 @@
 
 #include "base/bits.h"
 #include "base/error.h"
+#include "hw/intel/instruction.h"
 #include "hw/intel/zebin.h"
 #include "hw/sim/elf.h"
 
 namespace tachylite::intel {
 namespace {
+
+/// Not a real kernel. Its section holds the functions that kernels call through pointers.
+constexpr std::string_view kFunctionHolder = "Intel_Symbol_Table_Void_Program";
 
 uint32_t parse_number(std::string_view text, std::string_view what) {
   uint32_t value = 0;
@@ -167,6 +171,7 @@ class Linker {
     constexpr uint64_t kGapBytes = 4096;
     const uint64_t limit = address + sim::kMostLoadedBytes;
     for (const sim::ElfSection& section : file.sections()) {
+      if (section.name.starts_with(".text")) functions_at_ = std::max(functions_at_, section.bytes.size());
       if (!section.name.starts_with(".data") && !section.name.starts_with(".bss")) continue;
       if (address > limit || section.size_bytes > limit - address) fail("it has too much data");
       addresses_[&section] = address;
@@ -177,6 +182,23 @@ class Linker {
       loaded.bytes.resize(section.size_bytes);
       address = align_up(address + section.size_bytes + kGapBytes, kGapBytes);
     }
+    functions_at_ = align_up(functions_at_, kInstructionBytes);
+    functions_ = file.find_section(fmt::format(".text.{}", kFunctionHolder));
+    if (functions_ != nullptr) addresses_[functions_] = functions_at_;
+  }
+
+  std::vector<uint8_t> code_of(const sim::ElfSection& section) const {
+    std::vector<uint8_t> code(section.bytes.begin(), section.bytes.end());
+    relocate(section.name, code);
+    return code;
+  }
+
+  /// They have the same address after each kernel's code.
+  void append_functions(std::vector<uint8_t>& code) const {
+    if (functions_ == nullptr) return;
+    const std::vector<uint8_t> functions = code_of(*functions_);
+    code.resize(functions_at_);
+    code.insert(code.end(), functions.begin(), functions.end());
   }
 
   void relocate(const std::string& name, std::span<uint8_t> bytes) const {
@@ -210,12 +232,14 @@ class Linker {
   uint64_t address_of_symbol(const sim::ElfSymbol& symbol) const {
     const std::vector<sim::ElfSection>& sections = file_.sections();
     const auto found = addresses_.find(symbol.section < sections.size() ? &sections[symbol.section] : nullptr);
-    if (found == addresses_.end()) fail("it refers to \"{}\", which is not data that it holds", symbol.name);
+    if (found == addresses_.end()) fail("it refers to \"{}\", which it does not define", symbol.name);
     return found->second + symbol.address;
   }
 
   const sim::ElfFile& file_;
   std::map<const sim::ElfSection*, uint64_t> addresses_;
+  const sim::ElfSection* functions_ = nullptr;
+  size_t functions_at_ = 0;
 };
 
 }  // namespace
@@ -231,13 +255,12 @@ Zebin read_zebin(std::span<const uint8_t> bytes, uint64_t data_address) {
   const Linker linker(file, data_address, zebin.data);
   for (ZebinData& data : zebin.data) linker.relocate(data.name, data.bytes);
   for (const Node& node : document.root()["kernels"].items()) {
-    // It only holds the place of a program's symbols.
-    if (node["name"].text() == "Intel_Symbol_Table_Void_Program") continue;
+    if (node["name"].text() == kFunctionHolder) continue;
     ZebinKernel& kernel = zebin.kernels.emplace_back(read_kernel(node, document.root()));
     const sim::ElfSection* const code = file.find_section(".text." + kernel.name);
     if (code == nullptr) fail("it has no code for the kernel {}", kernel.name);
-    kernel.code.assign(code->bytes.begin(), code->bytes.end());
-    linker.relocate(code->name, kernel.code);
+    kernel.code = linker.code_of(*code);
+    if (!document.root()["functions"].items().empty()) linker.append_functions(kernel.code);
   }
   return zebin;
 }
