@@ -52,7 +52,7 @@ class Gen9(unittest.TestCase):
             (self.folder / "in.asm").write_text(text)
             done = run("iga64", "-a", "-p=9", self.folder / "in.asm", "-o", self.folder / "out.krn")
             self.assertEqual(done.returncode, 0, done.stderr[-2000:])
-            return (self.folder / "out.krn").read_bytes()
+            return (self.folder / "out.krn").read_bytes().rstrip(b"\0")  # Kernels end in padding.
 
         for launch in [*corpus.launches(OWN_PROGRAM), find("float_parts"), find("nested_exits"), find("histogram")]:
             with self.subTest(launch.name):
