@@ -25,7 +25,7 @@ def find(name):
     return next(launch for program in corpus.PROGRAMS for launch in corpus.launches(program) if launch.name == name)
 
 
-class Gen9(unittest.TestCase):
+class Gen9Test(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
