@@ -12,5 +12,6 @@ add_custom_command(
 target_sources(tachylite_compiler PRIVATE ${grammar_tables})
 add_subdirectory(backends/host)
 add_subdirectory(backends/machine)
+add_subdirectory(backends/amd)
 add_subdirectory(backends/libresoc)
 add_subdirectory(backends/intel)

@@ -1,5 +1,5 @@
 find_package(nlohmann_json REQUIRED)
 
-tachylite_library(runtime FOLDERS . host image inspect intel libresoc queue raster ray simulated
-                  LINKS tachylite_host tachylite_intel_backend tachylite_libresoc_backend)
+tachylite_library(runtime FOLDERS . amd host image inspect intel libresoc queue raster ray simulated
+                  LINKS tachylite_amd_backend tachylite_host tachylite_intel_backend tachylite_libresoc_backend)
 target_link_libraries(tachylite_runtime PRIVATE nlohmann_json::nlohmann_json)

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "compiler/ir/text.h"
 #include "compiler/kernel.h"
+#include "runtime/amd/executor.h"
 #include "runtime/heap.h"
 #include "runtime/host/executor.h"
 #include "runtime/inspect/track.h"
@@ -18,6 +19,7 @@ namespace {
 constexpr Target kTargets[] = {
     {"host", "Tachylite CPU", 8, make_host_executor, true},
     {"libresoc", "Tachylite Libre-SOC (simulated)", 8, make_libresoc_executor},
+    {"rdna2", "Tachylite RDNA2 (simulated)", 32, make_rdna2_executor, false, 64},
     {"gen9", "Tachylite Gen9 (simulated)", 16, make_gen9_executor, false, 8},
 };
 

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 
+#include "compiler/backends/amd/compile.h"
 #include "compiler/backends/host/machine_code.h"
 #include "compiler/backends/host/vectorize.h"
 #include "compiler/backends/libresoc/compile.h"
@@ -102,18 +103,43 @@ std::string emit_host(const ir::Shader& shader, const compiler::CompilerOptions&
                      kernel.lanes * kernel.batch_subgroups, kernel.step_count(), code.size());
 }
 
+std::string list_statistics(const std::vector<compiler::Report::Statistic>& statistics) {
+  std::string text;
+  for (const compiler::Report::Statistic& statistic : statistics) {
+    for (const char letter : statistic.name) text += letter == ' ' ? '_' : static_cast<char>(std::tolower(letter));
+    text += fmt::format(": {}\n", statistic.value);
+  }
+  return text;
+}
+
 std::string emit_libresoc(const ir::Shader& shader, const compiler::CompilerOptions& options, Emit emit) {
   const libresoc::backend::Binary binary = libresoc::backend::compile(shader, options);
   if (emit == Emit::assembly) return libresoc::disassemble(binary.code);
   const std::vector<uint8_t> elf = libresoc::write_elf(libresoc::backend::to_object(binary));
   if (emit == Emit::binary) return {elf.begin(), elf.end()};
-  std::string text;
-  for (const compiler::Report::Statistic& statistic : binary.statistics) {
-    for (const char letter : statistic.name) text += letter == ' ' ? '_' : static_cast<char>(std::tolower(letter));
-    text += fmt::format(": {}\n", statistic.value);
-  }
-  return text + fmt::format("binary_bytes: {}\n", elf.size());
+  return list_statistics(binary.statistics) + fmt::format("binary_bytes: {}\n", elf.size());
 }
+
+std::string emit_rdna2(const ir::Shader& shader, const compiler::CompilerOptions& options, Emit emit) {
+  if (emit == Emit::binary) {
+    const std::vector<uint8_t> elf = amd::backend::compile_code_object(shader, options);
+    return {elf.begin(), elf.end()};
+  }
+  const amd::backend::Binary binary = amd::backend::compile(shader, options);
+  return emit == Emit::assembly ? amd::backend::report(binary).listings.back().text
+                                : list_statistics(binary.statistics);
+}
+
+struct Emitter {
+  std::string_view target;
+  std::string (*emit)(const ir::Shader& shader, const compiler::CompilerOptions& options, Emit emit);
+};
+
+constexpr Emitter kEmitters[] = {
+    {"host", emit_host},
+    {"libresoc", emit_libresoc},
+    {"rdna2", emit_rdna2},
+};
 
 std::string translate(ir::Shader& shader, const CompileRequest& request, const compiler::CompilerOptions& options) {
   if (request.passes) run_passes(shader, *request.passes, options);
@@ -131,8 +157,9 @@ std::string translate(ir::Shader& shader, const CompileRequest& request, const c
   compiler::finish_kernel(shader, options);
   if (request.emit == Emit::kernel) return ir::print(shader);
 
-  std::string output = target_of(request) == "libresoc" ? emit_libresoc(shader, options, request.emit)
-                                                        : emit_host(shader, options, request.emit);
+  const Emitter* emitter = std::ranges::find(kEmitters, target_of(request), &Emitter::target);
+  if (emitter == std::end(kEmitters)) fail("there is no output for {} but its IR", target_of(request));
+  std::string output = emitter->emit(shader, options, request.emit);
   if (request.emit != Emit::statistics) return output;
   statistics += count_instructions("kernel", shader);
   return statistics + fmt::format("shared_bytes: {}\nscratch_bytes: {}\ndata_bytes: {}\n{}", shader.info.shared_bytes,

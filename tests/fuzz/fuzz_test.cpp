@@ -8,7 +8,9 @@
 #include "compiler/analysis/divergence.h"
 #include "compiler/evaluator/evaluate.h"
 #include "compiler/ir/clone.h"
+#include "compiler/ir/memory_access.h"
 #include "compiler/ir/names.h"
+#include "compiler/ir/rewrite.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
 #include "compiler/kernel.h"
@@ -50,12 +52,12 @@ Words random_words(uint64_t seed) {
 /// One program's runs, each of which must leave the output as the first did.
 class Trial {
  public:
-  explicit Trial(uint64_t seed)
+  Trial(uint64_t seed, uint32_t subgroup_size)
       : seed_(seed),
-        program_(generate_program(seed, from_environment("FUZZ_STATEMENTS", UINT32_MAX))),
+        program_(generate_program(seed, from_environment("FUZZ_STATEMENTS", UINT32_MAX), subgroup_size)),
         input_(random_words(seed)) {}
 
-  const ir::Shader& shader() const { return *program_.shader; }
+  ir::Shader& shader() const { return *program_.shader; }
 
   void evaluate(const ir::Shader& shader, runtime::Device& device, std::string_view what) {
     compiler::CompilerOptions options = device.executor().options();
@@ -126,11 +128,12 @@ std::unique_ptr<ir::Shader> check_compiler(Trial& trial, runtime::Device& device
   return kernel;
 }
 
-void for_each_seed(uint64_t count, const std::function<void(uint64_t seed, Trial& trial)>& check) {
+void for_each_seed(uint64_t count, const std::function<void(uint64_t seed, Trial& trial)>& check,
+                   const std::function<uint32_t(uint64_t seed)>& subgroup_size = {}) {
   const uint64_t first = from_environment("FUZZ_FIRST", 0);
   count = from_environment("FUZZ_COUNT", count);
   for (uint64_t seed = first; seed < first + count; ++seed) {
-    Trial trial(seed);
+    Trial trial(seed, subgroup_size ? subgroup_size(seed) : 8);
     try {
       check(seed, trial);
     } catch (const Error& error) {
@@ -166,18 +169,52 @@ TEST(RandomPrograms, GiveTheSameOnAllTiers) { check_tiers(60, true); }
 
 TEST(RandomPrograms, GiveTheSameWithoutLlvm) { check_tiers(500, false); }
 
-TEST(RandomPrograms, GiveTheSameOnLibreSoc) {
+/// One program in five runs with the target's other subgroup size.
+void check_simulated(std::string_view name, uint32_t other_subgroup_size, void (*adapt)(ir::Shader&) = nullptr) {
   Settings settings = read_settings();
   settings.threads = 1;
-  const runtime::Target& usual = runtime::find_target("libresoc");
-  runtime::Target narrow = usual;
-  narrow.subgroup_size = 4;
-  std::array<runtime::Device, 2> devices = {{{usual, settings}, {narrow, settings}}};
-  for_each_seed(200, [&](uint64_t seed, Trial& trial) {
-    runtime::Device& device = devices[seed % 5 == 4 ? 1 : 0];
-    trial.execute(*check_compiler(trial, device), device, "the simulator");
+  const runtime::Target& usual = runtime::find_target(name);
+  runtime::Target other = usual;
+  other.subgroup_size = other_subgroup_size;
+  std::array<runtime::Device, 2> devices = {{{usual, settings}, {other, settings}}};
+  const auto device_for = [&](uint64_t seed) -> runtime::Device& { return devices[seed % 5 == 4 ? 1 : 0]; };
+  for_each_seed(
+      200,
+      [&](uint64_t seed, Trial& trial) {
+        if (adapt != nullptr) adapt(trial.shader());
+        trial.execute(*check_compiler(trial, device_for(seed)), device_for(seed), "the simulator");
+      },
+      [&](uint64_t seed) { return device_for(seed).target().subgroup_size; });
+}
+
+/// Takes out the two things in which RDNA2 uses Vulkan's freedom: it checks a buffer's bounds word by word, and scans
+/// in an order of its own.
+void keep_to_rdna2(ir::Shader& shader) {
+  ir::rewrite(shader, [](ir::Builder& b, ir::Instruction& instruction) -> ir::Rewritten {
+    const bool scans = instruction.op() == ir::Op::inclusive_scan || instruction.op() == ir::Op::exclusive_scan;
+    if (scans && instruction.type().is_float()) instruction.attributes.set(ir::Attribute::operation, ir::Op::fmax);
+    const std::optional<ir::MemoryAccess> access = ir::memory_access(instruction);
+    if (!access || access->space != ir::Space::buffer) return nullptr;
+    instruction.set_operand(2, b.iand(access->size, ~7U));
+    if (access->action == ir::MemoryAccess::Action::atomic) return nullptr;
+    const ir::Type type = access->value != nullptr ? access->value->type() : instruction.type();
+    ir::Values loaded;
+    for (unsigned component = 0; component < type.components; ++component) {
+      ir::Values operands = {access->base, b.iadd(access->offset, component * type.scalar_bytes()),
+                             instruction.operand(2)};
+      if (access->value != nullptr) operands.push_back(b.extract(access->value, component));
+      ir::Instruction& part = b.instruction(instruction.op(), operands, instruction.attributes);
+      if (access->value == nullptr) loaded.push_back(part.add_result(type.scalar()));
+    }
+    return loaded.empty() ? ir::Rewritten::removed() : b.vec(loaded);
   });
 }
+
+TEST(RandomPrograms, GiveTheSameOnLibreSoc) { check_simulated("libresoc", 4); }
+
+TEST(RandomPrograms, GiveTheSameOnRdna2) { check_simulated("rdna2", 64, keep_to_rdna2); }
+
+TEST(RandomPrograms, GiveTheSameOnGen9) { check_simulated("gen9", 8); }
 
 }  // namespace
 }  // namespace tachylite::fuzz

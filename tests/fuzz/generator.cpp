@@ -12,8 +12,8 @@ constexpr size_t kMaxDepth = 6;
 
 }  // namespace
 
-Generator::Generator(uint64_t seed, uint32_t max_statements, ir::Shader& shader)
-    : random_(seed), shader_(shader), b_(*shader.add_function("main").body) {
+Generator::Generator(uint64_t seed, uint32_t max_statements, uint32_t subgroup_size, ir::Shader& shader)
+    : random_(seed), subgroup_size_(subgroup_size), shader_(shader), b_(*shader.add_function("main").body) {
   // Contraction would change results.
   b_.exact = true;
   budget_ = static_cast<int>(std::min(random_.among({2U, 4U, 6U, 10U, 16U, 24U, 40U}), max_statements));
@@ -165,9 +165,9 @@ void Generator::call() {
   for (const ir::Type type : callee->result_types) observe(keep(made.add_result(type)));
 }
 
-Program generate_program(uint64_t seed, uint32_t max_statements) {
+Program generate_program(uint64_t seed, uint32_t max_statements, uint32_t subgroup_size) {
   Program program{std::make_unique<ir::Shader>()};
-  program.invocation_count = Generator(seed, max_statements, *program.shader).generate();
+  program.invocation_count = Generator(seed, max_statements, subgroup_size, *program.shader).generate();
   return program;
 }
 

@@ -12,7 +12,7 @@ enum class Lanes : bool { any, uniform };
 
 class Generator {
  public:
-  Generator(uint64_t seed, uint32_t max_statements, ir::Shader& shader);
+  Generator(uint64_t seed, uint32_t max_statements, uint32_t subgroup_size, ir::Shader& shader);
 
   /// Gives the number of invocations to run.
   uint32_t generate();
@@ -98,6 +98,7 @@ class Generator {
   ir::Function& add_callee();
 
   Random random_;
+  const uint32_t subgroup_size_;
   ir::Shader& shader_;
   ir::Builder b_;
   int budget_ = 0;

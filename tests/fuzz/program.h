@@ -17,6 +17,6 @@ struct Program {
 };
 
 /// The same for a seed on every machine. It has up to 40 statements, each of which may be a whole construct.
-Program generate_program(uint64_t seed, uint32_t max_statements);
+Program generate_program(uint64_t seed, uint32_t max_statements, uint32_t subgroup_size);
 
 }  // namespace tachylite::fuzz

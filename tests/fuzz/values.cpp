@@ -10,8 +10,6 @@ using ir::Attribute;
 using ir::Op;
 using ir::Type;
 
-constexpr uint32_t kSubgroupSize = 8;
-
 /// Whether the operation can give `type` when its typed source is an `own`.
 bool can_give(Op op, Type own, Type type) {
   const ir::OpInfo& info = ir::op_info(op);
@@ -125,15 +123,15 @@ ir::Value* Generator::lane_exchange(Type type) {
                                Op::shuffle_up, Op::shuffle_down, Op::quad_broadcast});
   const uint32_t pattern = random_.below(256);
   ir::Value* source = value(type, any_lanes());
-  ir::Value* own = b_.iand(b_.invocation_index(), kSubgroupSize - 1);
+  ir::Value* own = b_.iand(b_.invocation_index(), subgroup_size_ - 1);
   ir::Value* other = op == Op::shuffle ? value(ir::kU32, any_lanes())
-                                       : b_.u32(pattern % (op == Op::quad_broadcast ? 4 : kSubgroupSize));
-  ir::Value* lane = op == Op::shuffle ? b_.iand(other, kSubgroupSize - 1) : other;
+                                       : b_.u32(pattern % (op == Op::quad_broadcast ? 4 : subgroup_size_));
+  ir::Value* lane = op == Op::shuffle ? b_.iand(other, subgroup_size_ - 1) : other;
   if (op == Op::shuffle_xor) lane = b_.ixor(own, other);
   if (op == Op::shuffle_up) lane = b_.isub(own, other);
   if (op == Op::shuffle_down) lane = b_.iadd(own, other);
   if (op == Op::quad_swizzle) lane = b_.iand(b_.ushr(pattern, b_.imul(b_.iand(own, 3), 2)), 3);
-  if (op == Op::quad_swizzle || op == Op::quad_broadcast) lane = b_.iadd(b_.iand(own, 4), lane);
+  if (op == Op::quad_swizzle || op == Op::quad_broadcast) lane = b_.iadd(b_.iand(own, ~3U), lane);
   ir::Value* read = op == Op::quad_swizzle ? b_.value(op, type, {source}, {{Attribute::pattern, pattern}})
                                            : b_.value(op, type, {source, other});
   ir::Value* active = b_.value(Op::ballot, ir::kU64, {b_.boolean(true)});

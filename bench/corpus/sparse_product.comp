@@ -1,0 +1,18 @@
+#version 450
+// A matrix in compressed rows times a vector.
+layout(local_size_x = 64) in;
+
+layout(binding = 0) readonly buffer Starts { uint starts[]; };
+layout(binding = 1) readonly buffer Columns { uint columns[]; };
+layout(binding = 2) readonly buffer Entries { float entries[]; };
+layout(binding = 3) readonly buffer Factors { float factors[]; };
+layout(binding = 4) writeonly buffer Products { float products[]; };
+layout(push_constant) uniform Parameters { uint rows; };
+
+void main() {
+  uint row = gl_GlobalInvocationID.x;
+  if (row >= rows) return;
+  float sum = 0.0;
+  for (uint i = starts[row]; i < starts[row + 1]; ++i) sum += entries[i] * factors[columns[i]];
+  products[row] = sum;
+}

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "compiler/backends/amd/compile.h"
+#include "hw/amd/instruction.h"
+
+namespace tachylite::amd::backend {
+
+/// For a caller that is not the device's executor.
+struct FixedInputs {
+  /// All that there are; the kernel's other arguments read as zero.
+  std::vector<UserWord> user_words;
+  /// Comes first, if the kernel needs scratch memory.
+  std::vector<Instruction> scratch_setup;
+};
+
+/// All of `compile`. It changes the kernel.
+Binary run_phases(ir::Shader& kernel, const compiler::CompilerOptions& options, const FixedInputs& inputs = {});
+
+}  // namespace tachylite::amd::backend
