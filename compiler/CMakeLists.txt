@@ -1,5 +1,6 @@
 tachylite_library(ir FOLDERS ir LINKS tachylite_base)
-tachylite_library(compiler FOLDERS . analysis library passes probes spirv spirv/opencl LINKS tachylite_ir tachylite_abi)
+tachylite_library(compiler FOLDERS . analysis library passes passes/dxil probes spirv spirv/opencl
+                  LINKS tachylite_ir tachylite_abi)
 tachylite_library(evaluator FOLDERS evaluator LINKS tachylite_ir tachylite_abi)
 
 find_path(SPIRV_GRAMMAR_DIR spirv.core.grammar.json PATH_SUFFIXES spirv/unified1 REQUIRED)
@@ -10,6 +11,7 @@ add_custom_command(
   DEPENDS spirv/generate_grammar.py ${SPIRV_GRAMMAR_DIR}/spirv.core.grammar.json
   COMMENT "Generating the SPIR-V tables")
 target_sources(tachylite_compiler PRIVATE ${grammar_tables})
+add_subdirectory(backends/dxil)
 add_subdirectory(backends/host)
 add_subdirectory(backends/machine)
 add_subdirectory(backends/amd)

@@ -10,6 +10,9 @@ namespace tachylite::tools {
 
 enum class Emit { ir, kernel, assembly, binary, statistics };
 
+/// A target of `compile` alone, since no device runs it.
+inline constexpr char kDxilTarget[] = "dxil";
+
 struct CompileRequest {
   /// "-" is standard input, or for `output` standard output.
   std::string file;

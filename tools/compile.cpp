@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "compiler/backends/amd/compile.h"
+#include "compiler/backends/dxil/compile.h"
 #include "compiler/backends/host/machine_code.h"
 #include "compiler/backends/host/vectorize.h"
 #include "compiler/backends/libresoc/compile.h"
@@ -33,11 +34,20 @@ std::string target_of(const CompileRequest& request) {
   return request.target.empty() ? read_settings().targets.front() : request.target;
 }
 
-compiler::CompilerOptions options_for(const CompileRequest& request) {
+compiler::CompilerOptions default_options(const CompileRequest& request) {
   Settings settings = read_settings();
+  if (request.target == kDxilTarget) {
+    compiler::CompilerOptions options = dxil::default_options();
+    options.debug = settings.debug;
+    return options;
+  }
   settings.threads = 1;
   const runtime::Device device(runtime::find_target(target_of(request)), settings);
-  compiler::CompilerOptions options = device.executor().options();
+  return device.executor().options();
+}
+
+compiler::CompilerOptions options_for(const CompileRequest& request) {
+  compiler::CompilerOptions options = default_options(request);
   for (const std::string& option : request.options) compiler::set_option(options, option);
   for (const std::string& name : request.print_after) {
     if (name != "all") passes::find_pass(name);
@@ -141,9 +151,21 @@ constexpr Emitter kEmitters[] = {
     {"rdna2", emit_rdna2},
 };
 
+std::string emit_dxil(ir::Shader& shader, const compiler::CompilerOptions& options, Emit emit) {
+  dxil::lower(shader, options);
+  if (emit == Emit::ir || emit == Emit::kernel) return ir::print(shader);
+  const dxil::Binary binary = dxil::compile(shader, options);
+  if (emit == Emit::assembly) return binary.listing;
+  if (emit == Emit::binary) return {binary.container.begin(), binary.container.end()};
+  std::string text = fmt::format("stage: {}\n", ir::name_of(shader.info.stage)) + count_instructions("shader", shader);
+  for (const auto& [name, value] : binary.statistics) text += fmt::format("{}: {}\n", name, value);
+  return text;
+}
+
 std::string translate(ir::Shader& shader, const CompileRequest& request, const compiler::CompilerOptions& options) {
   if (request.passes) run_passes(shader, *request.passes, options);
   if (request.passes && request.emit == Emit::ir) return ir::print(shader);
+  if (request.target == kDxilTarget) return emit_dxil(shader, options, request.emit);
   compiler::prepare_ir(shader, nullptr, options);
   if (request.emit == Emit::ir) return ir::print(shader);
 

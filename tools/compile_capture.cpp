@@ -167,6 +167,7 @@ void compile_capture(const CompileRequest& request) {
   Json before = request.against.empty() ? Json() : read_json(request.against, kStatisticsFormat, kStatisticsVersion);
   std::vector<const runtime::Target*> targets;
   for (const runtime::Target& target : runtime::all_targets()) targets.push_back(&target);
+  if (request.target == kDxilTarget) fail("DXIL is made from one shader at a time, not from a capture");
   if (!request.target.empty()) targets = {&runtime::find_target(request.target)};
 
   Settings settings = read_settings();

@@ -34,7 +34,7 @@ void add_compile(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("compile", "Compiles one shader or a capture, and shows what comes of it");
   command.add_option("FILE", given->file,
                      "SPIR-V, its assembly, GLSL or text IR; - is standard input. Or a capture's folder");
-  command.add_option("--target", given->target, "The device to compile for; `tachylite info` lists them");
+  command.add_option("--target", given->target, "`dxil`, or a device to compile for; `tachylite info` lists those");
   command.add_option("--emit", given->form, "What to write")->check(CLI::IsMember(kForms))->capture_default_str();
   command.add_option("-o,--output", given->output, "Where to write it, in place of standard output");
   const CLI::Option* passes =
@@ -63,6 +63,9 @@ void add_compile(CLI::App& app) {
     std::erase_if(given->pass_names, [](const std::string& name) { return name == "none" || name.empty(); });
     if (passes->count() != 0) given->passes = given->pass_names;
     given->emit = kForms.at(given->form);
+    if (given->target == kDxilTarget && command.count("--emit") == 0 && !given->passes) {
+      given->emit = command.count("--output") != 0 ? Emit::binary : Emit::assembly;
+    }
     compile(*given);
   });
 }

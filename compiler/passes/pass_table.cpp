@@ -1,6 +1,7 @@
 // Every pass that can be run by name.
 #include "compiler/ir/shader_info.h"
 #include "compiler/options.h"
+#include "compiler/passes/dxil/passes.h"
 #include "compiler/passes/optimize.h"
 #include "compiler/passes/pass_manager.h"
 #include "compiler/passes/passes.h"
@@ -92,6 +93,24 @@ constexpr Pass kPasses[] = {
     TL_PASS(lower_derivatives, "Turns derivatives into differences within a quad"),
     TL_PASS(lower_subgroups, "Expands subgroup masks, elections, relative shuffles and, by option, votes and quads",
             options.subgroup_size, options.lower_subgroups),
+
+    // For DXIL
+    TL_PASS(lower_system_values_to_zero, "Makes chosen system values zero: by name, the draw parameters",
+            kDrawParameters),
+    TL_PASS(lower_system_values_to_inputs, "Reads as inputs the system values that Direct3D has in a signature"),
+    TL_PASS(lower_system_values_to_buffer, "Reads the workgroup count and the draw parameters from a buffer"),
+    TL_PASS(lower_builtins_to_outputs, "Writes built-ins as outputs, and drops the point size", options.flip_y),
+    TL_PASS(lower_boolean_inputs, "Reads boolean inputs as words"),
+    TL_PASS(lower_narrow_io, "Passes 8-bit and 16-bit inputs and outputs in 32 bits"),
+    TL_PASS(lower_helper_invocation, "Tells helpers by their coverage, and by whether they were demoted"),
+    TL_PASS(split_combined_samplers, "Gives a combined image and sampler a variable for each"),
+    TL_PASS(lower_bindings, "Turns resource variables into handles that name a set and a binding"),
+    TL_PASS(lower_buffer_pointers, "Turns pointers into a buffer's index and an offset, and branches on the index"),
+    TL_PASS(lower_memory_to_words, "Moves memory in words, and uniform buffers in rows; expands float atomics"),
+    TL_PASS(lower_image_operations, "Fits offsets, depth comparisons, integer images and cubes to shader model 6.0"),
+    TL_PASS(lower_wave_operations, "Expands clustered reductions, and the scans that DXIL lacks"),
+    TL_PASS(lower_missing_arithmetic, "Expands high products, saturation, powers and the like"),
+    TL_PASS(lower_narrow_arithmetic, "Computes with 8-bit and 16-bit integers in 32 bits"),
 
     // Optimisations
     TL_PASS(lower_alu_to_scalar, "Splits vector arithmetic, subgroup operations, results and parameters into scalars"),

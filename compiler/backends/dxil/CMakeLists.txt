@@ -1,0 +1,1 @@
+tachylite_library(dxil_backend FOLDERS . LINKS tachylite_compiler)
