@@ -16,6 +16,9 @@ void call_traversal_unit(Worker& worker, std::byte* exchange, uint64_t lane_mask
 
 namespace ray {
 
+/// The first word of a cursor whose candidate is known to be the ray's last. A call with it finds nothing.
+inline constexpr uint32_t kSpentCursor = ~0U;
+
 /// `lanes` is a power of two. Bits of the mask past it stand for the lanes of further exchanges, which follow the
 /// first.
 struct TraversalCall {

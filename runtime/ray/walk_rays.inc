@@ -264,7 +264,7 @@ class RayWalker {
       hit[abi::kHitT] = std::bit_cast<uint32_t>(crossing.t);
       hit[abi::kHitU] = std::bit_cast<uint32_t>(crossing.u);
       hit[abi::kHitV] = std::bit_cast<uint32_t>(crossing.v);
-      if (!opaque) return pause(ray, index);
+      if (!opaque) return pause(ray, left);
       if ((ray_flags & abi::kRayTerminateOnFirstHit) != 0) return false;
       t_max_[ray] = crossing.t;
       const uint32_t slot = slot_of(ray);
@@ -294,7 +294,7 @@ class RayWalker {
           classify(abi::kHitBox, false, ids.geometry, place.instance->flags, place.words[abi::kRayFlags]);
       if (flags == abi::kHitNone) continue;
       write_hit({&place.words[abi::kRayCandidate], place.words.stride}, flags, ids, place.instance);
-      return pause(ray, index);
+      return pause(ray, left);
     }
     return true;
   }
@@ -307,11 +307,15 @@ class RayWalker {
     hit[abi::kHitInstance + 1] = static_cast<uint32_t>(address_of(instance) >> 32);
   }
 
-  bool pause(size_t ray, uint32_t index) const {
+  /// At the first of the leaf's primitives that are `left`.
+  bool pause(size_t ray, uint32_t left) {
     const RayPlace& place = places_[ray];
-    place.words[kCursorInstance] = place.instance_slot + 1;
+    // The stack holds only the ends of the two levels.
+    const bool is_last = std::has_single_bit(left) && top_[ray] == stacks_[ray].bottom() + 2 &&
+                         place.top_climb == abi::kBvhNone && place.bottom_climb == abi::kBvhNone;
+    place.words[kCursorInstance] = is_last ? kSpentCursor : place.instance_slot + 1;
     place.words[kCursorLeaf] = slot_of(ray);
-    place.words[kCursorDone] = index + 1;
+    place.words[kCursorDone] = std::countr_zero(left) + 1;
     return false;
   }
 
@@ -335,7 +339,7 @@ class RayWalker {
   }
 
   void start(size_t ray, const LaneWords words) {
-    if (words.structure() == 0) return;
+    if (words.structure() == 0 || words[kCursorInstance] == kSpentCursor) return;
     RayPlace& place = places_[ray];
     place.words = words;
     place.top = top_level_.open(words.structure(), true, call_.device_memory);

@@ -222,7 +222,7 @@ Frame Wave::end(Frame frame, const Shader& shader) {
   arena_.release(frame, shader);
   if (shader.stage == Stage::any_hit) return apply_verdict(caller, parent);
   if (shader.stage != Stage::intersection) return parent;
-  rays_.push_back(caller);
+  continue_ray(caller);
   return 0;
 }
 

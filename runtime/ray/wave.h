@@ -87,6 +87,7 @@ class Wave {
 
   // Rays.
   void start_ray(Frame tracer);
+  void continue_ray(Frame tracer);
   void traverse();
   void send_ray(Frame tracer, uint32_t lane, uint32_t lanes);
   void receive_ray(Frame tracer, uint32_t lane, uint32_t lanes);

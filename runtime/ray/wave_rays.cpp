@@ -55,6 +55,11 @@ void Wave::start_ray(Frame tracer) {
   rays_.push_back(tracer);
 }
 
+void Wave::continue_ray(Frame tracer) {
+  if (arena_.header(tracer).scheduler.cursor[0] == ray::kSpentCursor) return end_ray(tracer);
+  rays_.push_back(tracer);
+}
+
 void Wave::traverse() {
   constexpr uint32_t kLanes = abi::kMaxSubgroupSize;
   frames_in_hand_.clear();
@@ -101,7 +106,7 @@ void Wave::receive_ray(Frame tracer, uint32_t lane, uint32_t lanes) {
   read_hit(words.from(abi::kRayCandidate), trace, trace.candidate);
   if (kind == abi::kHitTriangle) return test_candidate(tracer, tracer);
   const Record record = find_hit_record(trace.candidate);
-  if (record.group->intersection == kNoShader) return rays_.push_back(tracer);
+  if (record.group->intersection == kNoShader) return continue_ray(tracer);
   call(record.group->intersection, record, tracer, tracer);
 }
 
@@ -127,7 +132,7 @@ Frame Wave::apply_verdict(Frame tracer, Frame reporter) {
     }
   }
   if (reporter != tracer) return reporter;
-  rays_.push_back(tracer);
+  continue_ray(tracer);
   return 0;
 }
 
