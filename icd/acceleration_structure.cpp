@@ -21,6 +21,8 @@ using CopyMode = command::CopyStructure::Mode;
 
 /// Fewer primitives than this do not keep a thread busy.
 constexpr uint64_t kPrimitivesPerThread = 4096;
+/// Fewer are built in less time than it takes to wake a thread.
+constexpr uint64_t kFewestDeferredPrimitives = 64;
 
 const VkAccelerationStructureGeometryKHR& geometry_of(const BuildInfo& info, uint32_t index) {
   return info.pGeometries != nullptr ? info.pGeometries[index] : *info.ppGeometries[index];
@@ -207,12 +209,14 @@ VkResult api::BuildAccelerationStructuresKHR(Device& device, DeferredOperation* 
   const std::span<const ray::Build> builds = describe_direct({infos, count}, *memory, ranges);
   uint64_t primitives = 0;
   for (const ray::Build& build : builds) primitives += ray::primitive_count(build);
-  return defer(device, operation, "vkBuildAccelerationStructuresKHR",
-               divide_rounding_up(primitives, kPrimitivesPerThread),
-               [memory, builds, space = host_space(device)](const ray::ParallelFor& parallel_for) {
-                 ray::run_builds(builds, space, parallel_for);
-                 return VK_SUCCESS;
-               });
+  const bool declines = operation != nullptr && primitives < kFewestDeferredPrimitives;
+  const VkResult result = defer(device, declines ? nullptr : operation, "vkBuildAccelerationStructuresKHR",
+                                divide_rounding_up(primitives, kPrimitivesPerThread),
+                                [memory, builds, space = host_space(device)](const ray::ParallelFor& parallel_for) {
+                                  ray::run_builds(builds, space, parallel_for);
+                                  return VK_SUCCESS;
+                                });
+  return declines ? operation->decline() : result;
 }
 
 void api::CmdCopyAccelerationStructureKHR(CommandBuffer& commands, const VkCopyAccelerationStructureInfoKHR* info) {

@@ -47,6 +47,12 @@ void DeferredOperation::start(const char* command, uint32_t concurrency, Work wo
   result_ = VK_NOT_READY;
 }
 
+VkResult DeferredOperation::decline() {
+  const std::lock_guard lock(mutex_);
+  if (result_ != VK_NOT_READY) result_ = VK_SUCCESS;
+  return VK_OPERATION_NOT_DEFERRED_KHR;
+}
+
 void DeferredOperation::share(uint32_t count, const std::function<void(uint32_t)>& task) {
   Loop loop{task, count};
   std::unique_lock lock(mutex_);

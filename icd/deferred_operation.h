@@ -17,6 +17,8 @@ class DeferredOperation : public Object {
 
   /// `command` names it in messages, and `concurrency` is how many threads it can keep busy.
   void start(const char* command, uint32_t concurrency, Work work);
+  /// For a command that was given the operation, and did its work at once.
+  VkResult decline();
   VkResult join(Device& device);
   VkResult result() const { return result_; }
   uint32_t concurrency() const { return result_ == VK_NOT_READY ? concurrency_ : 0; }
