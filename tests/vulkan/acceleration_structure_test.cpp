@@ -133,8 +133,8 @@ TEST_F(Structures, AreBuiltByTheThreadsThatJoinADeferredOperation) {
   VkDeferredOperationKHR handle = VK_NULL_HANDLE;
   check(vkCreateDeferredOperationKHR(device_, nullptr, &handle), "vkCreateDeferredOperationKHR");
   const Owned<VkDeferredOperationKHR> operation(device_, handle, vkDestroyDeferredOperationKHR);
-  const VkAccelerationStructureBuildRangeInfoKHR one{.primitiveCount = 1};
-  const VkAccelerationStructureBuildRangeInfoKHR* const tiny = &one;
+  const VkAccelerationStructureBuildRangeInfoKHR first{.primitiveCount = 1};
+  const VkAccelerationStructureBuildRangeInfoKHR* const tiny = &first;
   EXPECT_EQ(vkBuildAccelerationStructuresKHR(device_, operation, 1, &info, &tiny), VK_OPERATION_NOT_DEFERRED_KHR);
   EXPECT_EQ(vkGetDeferredOperationResultKHR(device_, operation), VK_SUCCESS);
   ASSERT_EQ(vkBuildAccelerationStructuresKHR(device_, operation, 1, &info, &ranges), VK_OPERATION_DEFERRED_KHR);
