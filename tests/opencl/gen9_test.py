@@ -87,3 +87,7 @@ class Gen9Test(unittest.TestCase):
         done = run(corpus.COMMAND, "sim", zebin(source, "tgllp"), "--list")
         self.assertEqual(done.returncode, 1)
         self.assertIn("not Gen9", done.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
