@@ -71,12 +71,6 @@ bool holds(Condition condition, T a, T b) {
   }
 }
 
-uint32_t reverse_bits(uint32_t x) {
-  uint32_t reversed = 0;
-  for (unsigned n = 0; n < 32; ++n) reversed |= (x >> n & 1) << (31 - n);
-  return reversed;
-}
-
 /// The macros' registers of extra exponent bits are not simulated. Operands that could need them leave early instead.
 template <typename T>
 bool needs_no_extra_bits(T x) {
@@ -157,7 +151,7 @@ class Channel {
   }
 
   Integer integer(unsigned index) const {
-    if (index >= in_.source_count()) return 0;
+    if (index >= site_.source_count) return 0;
     const Operand& source = in_.src[index];
     Integer value = integer_of(source_bits(source), source.type);
     // It is undefined for an unsigned type, but ocloc writes it there and means the signed one.
@@ -169,18 +163,16 @@ class Channel {
 
   template <typename T>
   T real(unsigned index) const {
-    if (index >= in_.source_count()) return 0;
+    if (index >= site_.source_count) return 0;
     const Type type = in_.src[index].type;
     if (!is_float(type)) fail("the sources mix integers and floats");
     return real_of<T>(flushed(modified_bits(index), type), type);
   }
 
-  Integer divide(Integer a, Integer b) {
-    const bool has_sign = is_signed(in_.src[0].type);
-    const Integer by_zero = !has_sign ? Integer{UINT32_MAX} : a < 0 ? Integer{INT32_MIN} : Integer{INT32_MAX};
-    const Integer remainder = b == 0 ? by_zero : a % b;
-    result_.second = static_cast<uint32_t>(remainder);
-    return in_.function == MathFunction::irem ? remainder : b == 0 ? by_zero : a / b;
+  template <typename T>
+  Integer divide(T a, T b) {
+    result_.second = meanings::remainder(a, b);
+    return in_.function == MathFunction::irem ? meanings::remainder(a, b) : quotient(a, b);
   }
 
   /// Sets the accumulator's new value, where that is not the result.
@@ -230,7 +222,7 @@ class Channel {
         return *accumulated_ >> 32;
       default:
         if (in_.function < MathFunction::idiv || in_.function > MathFunction::irem) not_simulated();
-        return divide(a, b);
+        return is_signed(in_.src[0].type) ? divide<int32_t>(a32, b32) : divide(a32, b32);
     }
   }
 
@@ -238,12 +230,12 @@ class Channel {
   T function(T a, T b) {
     switch (in_.function) {
       case MathFunction::inv: return 1 / a;
-      case MathFunction::log: return static_cast<T>(std::log2(double{a}));
-      case MathFunction::exp: return static_cast<T>(std::exp2(double{a}));
+      case MathFunction::log: return logarithm(a);
+      case MathFunction::exp: return exponential(a);
       case MathFunction::sqt: return std::sqrt(a);
-      case MathFunction::rsqt: return static_cast<T>(1 / std::sqrt(double{a}));
-      case MathFunction::sin: return static_cast<T>(std::sin(double{a}));
-      case MathFunction::cos: return static_cast<T>(std::cos(double{a}));
+      case MathFunction::rsqt: return inverse_root(a);
+      case MathFunction::sin: return sine(a);
+      case MathFunction::cos: return cosine(a);
       case MathFunction::fdiv: return a / b;
       case MathFunction::pow: return static_cast<T>(std::pow(std::abs(double{a}), double{b}));
       case MathFunction::invm:

@@ -1,4 +1,6 @@
 // The shared functions that answer within a run: the data ports, the gateway and the sampler's size query.
+#include "hw/intel/data_port.h"
+
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
@@ -65,7 +67,7 @@ class Port {
     switch (m_.kind) {
       case MessageKind::untyped:
       case MessageKind::scattered:
-      case MessageKind::bytes: return m_.write ? by_size<true>() : by_size<false>();
+      case MessageKind::bytes: return scatter_or_gather();
       case MessageKind::atomic: return m_.element_bytes == 8 ? atomic<uint64_t>() : atomic<uint32_t>();
       case MessageKind::image_size: return image_size();
       default: return block();
@@ -75,27 +77,11 @@ class Port {
  private:
   bool is_stateless() const { return m_.surface > kBindless && m_.surface != kSharedMemory; }
 
-  /// ocloc sets bit 28 of an address in shared memory, so that none is null.
-  uint64_t significant_bits() const { return low_bits(m_.surface == kSharedMemory && !m_.a64 ? 28 : 64); }
-
-  /// Chooses the memory that the message's addresses are likely to be in.
   void aim(uint64_t address) {
-    const Environment& environment = context_.environment;
-    if (m_.a64 || m_.kind == MessageKind::image_size) {
-      if (environment.memory == nullptr) return;
-      for (const sim::Region& region : environment.memory->regions) {
-        if (!region.holds(address, 1)) continue;
-        if (region.writable || !(m_.write || m_.kind == MessageKind::atomic)) window_ = region;
-        break;
-      }
-    } else if (m_.surface > kBindless) {
-      const std::span<std::byte> bytes = is_stateless() ? environment.scratch : environment.shared;
-      window_ = {0, bytes.size(), bytes.data()};
-    } else if (m_.surface < environment.surfaces.size()) {
-      window_ = {0, environment.surfaces[m_.surface].size(), environment.surfaces[m_.surface].data()};
-    } else {
+    if (!m_.a64 && m_.surface <= kBindless && m_.surface >= context_.environment.surfaces.size()) {
       fail("the binding table has no surface {}", m_.surface);
     }
+    window_ = window_of(m_, address, context_.environment);
   }
 
   /// Null outside a surface.
@@ -122,8 +108,7 @@ class Port {
     context_.transfers->push_back({m_.a64 ? address : address_of(bytes), value, static_cast<uint8_t>(size), is_store});
   }
 
-  /// The careful way to move one element.
-  [[gnu::noinline]] void read(uint64_t address, uint8_t* slot, unsigned size) {
+  void read(uint64_t address, uint8_t* slot, unsigned size) {
     const std::byte* const bytes = locate(address, size, false);
     std::memset(slot, 0, std::max(size, 4U));
     if (bytes == nullptr) return;
@@ -131,17 +116,17 @@ class Port {
     record(address, bytes, size, false);
   }
 
-  [[gnu::noinline]] void write(uint64_t address, const uint8_t* slot, unsigned size) {
+  void write(uint64_t address, const uint8_t* slot, unsigned size) {
     std::byte* const bytes = locate(address, size, true);
     if (bytes == nullptr) return;
     std::memcpy(bytes, slot, size);
     record(address, bytes, size, true);
   }
 
-  /// They are copied, since the response may replace them. The hardware ignores the bits below `alignment`.
-  void take_addresses(unsigned alignment) {
+  /// They are copied, since the response may replace them.
+  void take_addresses() {
     const uint8_t* const first = payload_ + (m_.header ? kRegisterBytes : 0);
-    const uint64_t kept = ~uint64_t{alignment - 1} & significant_bits();
+    const uint64_t kept = significant_address_bits(m_);
     if (m_.a64) {
       for (unsigned n = 0; n < kMostMessageChannels; ++n) addresses_[n] = load<uint64_t>(first + 8 * n) & kept;
     } else {
@@ -155,51 +140,23 @@ class Port {
     aim(addresses_[std::countr_zero(enabled_)]);
   }
 
-  template <bool kWrites>
-  void by_size() {
-    take_addresses(m_.kind == MessageKind::bytes ? 1 : 4);
-    switch (m_.element_bytes) {
-      case 1: return scatter_or_gather<uint8_t, kWrites>();
-      case 2: return scatter_or_gather<uint16_t, kWrites>();
-      case 4: return scatter_or_gather<uint32_t, kWrites>();
-      default: return scatter_or_gather<uint64_t, kWrites>();
-    }
-  }
-
-  template <typename T, bool kWrites>
   void scatter_or_gather() {
-    using Slot = meanings::Bits<T>;
-    // An observed run takes every element the careful way.
-    const uint64_t limit =
-        context_.transfers != nullptr ? 0 : window_.size_bytes - std::min(window_.size_bytes, sizeof(T) - 1);
-    std::byte* const bytes = window_.bytes;
-    const uint32_t enabled = enabled_;
-    const uint8_t* data = data_;
-    uint8_t* response = response_;
+    take_addresses();
+    const unsigned slot_bytes = std::max<unsigned>(m_.element_bytes, 4);
     uint32_t elements = m_.kind == MessageKind::untyped ? m_.components : (1U << m_.count) - 1;
-    for (; elements != 0; elements &= elements - 1) {
-      const uint64_t offset = std::countr_zero(elements) * sizeof(T);
-      const uint64_t start = window_.address - offset;
-      for (uint32_t left = enabled; left != 0; left &= left - 1) {
-        const size_t n = std::countr_zero(left);
-        const uint64_t within = addresses_[n] - start;
-        if (within >= limit) [[unlikely]] {
-          kWrites ? write(addresses_[n] + offset, data + n * sizeof(Slot), sizeof(T))
-                  : read(addresses_[n] + offset, response + n * sizeof(Slot), sizeof(T));
-        } else if (kWrites) {
-          store(bytes + within, load<T>(data + n * sizeof(Slot)));
-        } else {
-          store<Slot>(response + n * sizeof(Slot), load<T>(bytes + within));
-        }
+    for (unsigned row = 0; elements != 0; elements &= elements - 1, ++row) {
+      for (uint32_t left = enabled_; left != 0; left &= left - 1) {
+        const unsigned n = std::countr_zero(left);
+        const uint64_t address = addresses_[n] + std::countr_zero(elements) * m_.element_bytes;
+        const unsigned slot = (row * m_.channels + n) * slot_bytes;
+        m_.write ? write(address, data_ + slot, m_.element_bytes) : read(address, response_ + slot, m_.element_bytes);
       }
-      data += m_.channels * sizeof(Slot);
-      response += m_.channels * sizeof(Slot);
     }
   }
 
   template <typename T>
   void atomic() {
-    take_addresses(sizeof(T));
+    take_addresses();
     std::array<T, 2 * kMostMessageChannels> operands{};
     std::memcpy(operands.data(), data_, m_.data_length() * kRegisterBytes);
     for (uint32_t left = enabled_; left != 0; left &= left - 1) {
@@ -230,7 +187,7 @@ class Port {
     if (m_.a64) address = load<uint64_t>(payload_);
     if (is_scratch) address = m_.offset * kRegisterBytes;
     if (!m_.a64 && is_stateless()) address += load<uint32_t>(payload_ + 20) & ~0x3ffU;
-    address &= ~uint64_t{3} & significant_bits();
+    address &= significant_address_bits(m_);
     aim(address);
 
     const bool is_masked = is_scratch && m_.write && enabled_ != low_bits(size_);

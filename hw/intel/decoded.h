@@ -25,6 +25,7 @@ struct Site {
   /// Bytes that are no instruction are held as `illegal`.
   Instruction instruction;
   std::optional<Message> message;
+  uint32_t source_count = 0;
   uint32_t address = 0;
   uint32_t next = 0;
   /// Where a branch goes if no channel stays, and where the channels that it takes away wait.
@@ -123,6 +124,9 @@ void send_message(const Site& site, uint32_t enabled, State& state, Context& con
 
 /// The message, if the simulator knows it and the instruction has room for it.
 std::optional<Message> served_message(const Instruction& instruction, const Descriptor& descriptor);
+
+/// Appends an Op for a load or a store that has a quick handler: quick_messages.cpp.
+bool plan_message(const Site& site, std::vector<Op>& ops);
 
 /// Appends the Ops of an instruction that computes, if quick ones can do it: quick_plan.cpp.
 bool plan_quickly(const Site& site, std::vector<Op>& ops);

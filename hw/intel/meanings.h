@@ -49,6 +49,49 @@ template <typename Integer, typename T>
   return x >= kTooLarge ? Limits::max() : x <= kLeast ? Limits::min() : whole;
 }
 
+/// Of dwords, towards zero. Division by zero gives the largest value of the dividend's sign, as the remainder too.
+template <typename T>
+[[gnu::always_inline]] inline T quotient(T a, T b) {
+  // A double holds the quotient closely enough that its whole part is exact.
+  const T exact = to_integer<T>(static_cast<double>(a) / static_cast<double>(b == 0 ? 1 : b));
+  return b != 0 ? exact : int64_t{a} >= 0 ? std::numeric_limits<T>::max() : std::numeric_limits<T>::min();
+}
+
+template <typename T>
+[[gnu::always_inline]] inline T remainder(T a, T b) {
+  const T whole = quotient(a, b);
+  const bool overflows = std::is_signed_v<T> && b == static_cast<T>(-1);
+  return b == 0 ? whole : overflows ? 0 : a - static_cast<uint32_t>(whole) * static_cast<uint32_t>(b);
+}
+
+/// The math unit's functions are computed in doubles, and so are closer than the hardware's.
+template <typename T>
+T logarithm(T x) {
+  return static_cast<T>(std::log2(double{x}));
+}
+template <typename T>
+T exponential(T x) {
+  return static_cast<T>(std::exp2(double{x}));
+}
+template <typename T>
+T sine(T x) {
+  return static_cast<T>(std::sin(double{x}));
+}
+template <typename T>
+T cosine(T x) {
+  return static_cast<T>(std::cos(double{x}));
+}
+template <typename T>
+T inverse_root(T x) {
+  return static_cast<T>(1 / std::sqrt(double{x}));
+}
+
+inline uint32_t reverse_bits(uint32_t x) {
+  x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);
+  x = (x & 0x33333333) << 2 | (x >> 2 & 0x33333333);
+  return __builtin_bswap32((x & 0x0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f));
+}
+
 /// `bfe`. A field that would pass the top bit ends there.
 template <typename T>
 [[gnu::always_inline]] inline T extract_field(T width, T offset, T value) {

@@ -28,6 +28,7 @@ Site decode_site(std::span<const uint8_t> bytes, uint32_t address, const Generat
             .address = address,
             .next = address + size_at(bytes.subspan(address), generation)};
   const Instruction& in = site.instruction;
+  site.source_count = in.source_count();
   site.directs = info(in.opcode).pipe == Pipe::control && in.opcode != Opcode::nop;
   if (info(in.opcode).pipe == Pipe::send) {
     site.message = served_message(in, in.descriptor);
@@ -75,7 +76,8 @@ std::vector<bool> link(Decoded& decoded) {
 
 void add_ops(const Site& site, std::vector<Op>& ops) {
   const Instruction& in = site.instruction;
-  if (site.directs || in.opcode == Opcode::nop || (in.computes() && plan_quickly(site, ops))) return;
+  if (site.directs || in.opcode == Opcode::nop) return;
+  if (in.computes() ? plan_quickly(site, ops) : plan_message(site, ops)) return;
   Op& op = ops.emplace_back();
   op.run = in.computes() ? run_generally : run_message;
   op.site = &site;

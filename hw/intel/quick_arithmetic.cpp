@@ -37,6 +37,8 @@ Handler signed_or_not_handler(Kernel kernel, Shape shape) {
   if (kernel == Kernel::shift_right)
     return elementwise<T>([](T a, T b) { return a >> (b & (8 * sizeof(T) - 1)); }, shape);
   if constexpr (sizeof(T) == 4) {
+    if (kernel == Kernel::divide) return elementwise<T>([](T a, T b) { return meanings::quotient(a, b); }, shape);
+    if (kernel == Kernel::remainder) return elementwise<T>([](T a, T b) { return meanings::remainder(a, b); }, shape);
     if (kernel == Kernel::extract_field) {
       return elementwise<T>([](T a, T b, T c) { return meanings::extract_field(a, b, c); }, shape);
     }
@@ -46,6 +48,7 @@ Handler signed_or_not_handler(Kernel kernel, Shape shape) {
 
 Handler counting_handler(Kernel kernel, Shape shape) {
   using T = uint32_t;
+  if (kernel == Kernel::reverse_bits) return elementwise<T>([](T a) { return meanings::reverse_bits(a); }, shape);
   if (kernel == Kernel::count_bits) return elementwise<T>([](T a) -> T { return std::popcount(a); }, shape);
   if (kernel == Kernel::leading_zeros) return elementwise<T>([](T a) -> T { return std::countl_zero(a); }, shape);
   return elementwise<T>([](T a) { return meanings::first_from_low(a); }, shape);
@@ -65,6 +68,7 @@ Handler integer_handler(Kernel kernel, bool has_sign, Shape shape) {
     case Kernel::shift_left: return elementwise<T>([](T a, T b) { return a << (b & (8 * sizeof(T) - 1)); }, shape);
     case Kernel::negate: return elementwise<T>(std::negate<T>(), shape);
     case Kernel::absolute: return elementwise<T>([](T a) { return static_cast<Signed>(a) < 0 ? T{0} - a : a; }, shape);
+    case Kernel::reverse_bits:
     case Kernel::count_bits:
     case Kernel::leading_zeros:
     case Kernel::first_from_low: return sizeof(T) == 4 ? counting_handler(kernel, shape) : nullptr;
@@ -104,6 +108,26 @@ struct Intrinsic {
   };
 };
 
+/// One that is too slow to compute for disabled channels.
+template <float (*kFunction)(float)>
+struct Function {
+  template <unsigned kLanes, bool kScalar>
+  struct Step {
+    TL_QUICK static void run(const Op* op, State& state, Context& context) {
+      {
+        const Lanes<float, kScalar> source(state, op);
+        float results[kLanes] = {};
+        for (uint32_t left = enabled_lanes(op, state); left != 0; left &= left - 1) {
+          const unsigned lane = std::countr_zero(left) % kLanes;
+          results[lane] = kFunction(source[lane]);
+        }
+        Chunks<float, kLanes>(results).write(op, state);
+      }
+      TL_NEXT_OP;
+    }
+  };
+};
+
 template <Kernel... kKernels>
 Handler intrinsic_handler(Kernel kernel, Shape shape) {
   Handler handler = nullptr;
@@ -127,6 +151,11 @@ Handler float_handler(Kernel kernel, Shape shape) {
     using enum Kernel;
     if (kernel == divide) return elementwise<T>(std::divides<T>(), shape);
     if (kernel == root) return elementwise<T>([](T a) { return std::sqrt(a); }, shape);
+    if (kernel == inverse_root) return elementwise<T>([](T a) { return meanings::inverse_root(a); }, shape);
+    if (kernel == logarithm) return of_shape<Function<meanings::logarithm<T>>::template Step, 4, false>(shape);
+    if (kernel == exponential) return of_shape<Function<meanings::exponential<T>>::template Step, 4, false>(shape);
+    if (kernel == sine) return of_shape<Function<meanings::sine<T>>::template Step, 4, false>(shape);
+    if (kernel == cosine) return of_shape<Function<meanings::cosine<T>>::template Step, 4, false>(shape);
     if (kernel == saturate) return elementwise<T>([](T a) { return meanings::saturate(a); }, shape);
     return intrinsic_handler<round_down, round_up, round_even, round_to_zero, from_half, to_half>(kernel, shape);
   }

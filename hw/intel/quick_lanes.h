@@ -40,6 +40,13 @@ inline const uint8_t* scalar_source(const Op* op, const State& state) {
   return op->c == kInOp ? reinterpret_cast<const uint8_t*>(&op->constant) : bytes_of(state) + op->c;
 }
 
+template <typename Lane, unsigned kLanes>
+constexpr std::array<Lane, kLanes> lane_bits() {
+  std::array<Lane, kLanes> bits{};
+  for (unsigned n = 0; n < kLanes; ++n) bits[n] = static_cast<Lane>(1U << n);
+  return bits;
+}
+
 /// Lanes in the host's registers, as bits.
 template <typename T, unsigned kLanes>
 class Chunks {
@@ -61,11 +68,7 @@ class Chunks {
 
   /// Takes the lanes that have no bit in `mask` from `bytes` instead.
   TL_QUICK_INLINE void keep_only(uint32_t mask, const void* bytes) {
-    static constexpr auto kBits = [] {
-      std::array<Lane, kLanes> bits{};
-      for (unsigned n = 0; n < kLanes; ++n) bits[n] = static_cast<Lane>(1U << n);
-      return bits;
-    }();
+    static constexpr auto kBits = lane_bits<Lane, kLanes>();
     const Chunks others(bytes), bits(kBits.data());
 #pragma GCC unroll 4
     for (unsigned n = 0; n < kChunks; ++n) {
@@ -78,8 +81,14 @@ class Chunks {
     uint8_t* const to = bytes_of(state) + op->dst;
     const uint32_t mask = enabled_lanes(op, state);
     if (mask != (1U << kLanes) - 1) keep_only(mask, to);
+    copy_to(to);
+  }
+
+  TL_QUICK_INLINE void copy_to(void* bytes) const {
 #pragma GCC unroll 4
-    for (unsigned n = 0; n < kChunks; ++n) std::memcpy(to + n * sizeof(Vector), &chunks_[n], sizeof(Vector));
+    for (unsigned n = 0; n < kChunks; ++n) {
+      std::memcpy(static_cast<uint8_t*>(bytes) + n * sizeof(Vector), &chunks_[n], sizeof(Vector));
+    }
   }
 
  private:

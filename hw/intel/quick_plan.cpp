@@ -328,6 +328,11 @@ class Plan {
         require(is_plain(first) && (!is_wide || size_of(first.type) == 8));
         if (in_.opcode == Opcode::asr) domain = is_wide ? Domain::i64 : Domain::i32;
         return binary(Kernel::shift_right, domain, false);
+      case Opcode::math:
+        require(!is_wide && (in_.function == MathFunction::iqot || in_.function == MathFunction::irem));
+        return binary(in_.function == MathFunction::iqot ? Kernel::divide : Kernel::remainder,
+                      is_signed(first.type) ? Domain::i32 : Domain::u32, false);
+      case Opcode::bfrev: return unary(Kernel::reverse_bits, domain);
       case Opcode::cbit: return unary(Kernel::count_bits, domain);
       case Opcode::lzd: return unary(Kernel::leading_zeros, domain);
       case Opcode::fbl: return unary(Kernel::first_from_low, domain);
@@ -373,12 +378,23 @@ class Plan {
       case Opcode::rndu: return unary(Kernel::round_up, domain);
       case Opcode::rnde: return unary(Kernel::round_even, domain);
       case Opcode::rndz: return unary(Kernel::round_to_zero, domain);
-      default:
-        if (in_.function == MathFunction::fdiv) return binary(Kernel::divide, domain, false);
-        if (in_.function == MathFunction::sqt) return unary(Kernel::root, domain);
-        require(in_.function == MathFunction::inv);
-        return apply(Kernel::divide, domain, {constant(std::bit_cast<uint32_t>(1.0F)), fetch(0, domain)});
+      default: return math(domain);
     }
+  }
+
+  Value math(Domain domain) {
+    constexpr std::pair<MathFunction, Kernel> kUnary[] = {
+        {MathFunction::sqt, Kernel::root},      {MathFunction::rsqt, Kernel::inverse_root},
+        {MathFunction::log, Kernel::logarithm}, {MathFunction::exp, Kernel::exponential},
+        {MathFunction::sin, Kernel::sine},      {MathFunction::cos, Kernel::cosine}};
+    for (const auto& [function, kernel] : kUnary) {
+      if (in_.function != function) continue;
+      require(function == MathFunction::sqt || in_.src[0].type != Type::hf);
+      return unary(kernel, domain);
+    }
+    if (in_.function == MathFunction::fdiv) return binary(Kernel::divide, domain, false);
+    require(in_.function == MathFunction::inv && is_float(domain));
+    return apply(Kernel::divide, domain, {constant(std::bit_cast<uint32_t>(1.0F)), fetch(0, domain)});
   }
 
   /// The value has the domain of the destination's type.

@@ -147,6 +147,19 @@ TEST_F(Simulator, ControlRegisterSetsRoundingAndDenormals) {
   EXPECT_THAT(get(3, 4), ElementsAre(0x4b800000, 2, 0x4b800001, 0));
 }
 
+TEST_F(Simulator, DivisionIsExactAtItsEdges) {
+  set<int32_t>(2, {-7, 7, INT32_MIN, INT32_MAX, -1, 5, -5, INT32_MIN});
+  set<int32_t>(3, {2, -2, 3, INT32_MAX - 1, -2, 0, 0, 1});
+  finish(R"(
+    math.iqot (8|M0) r4.0<1>:d r2.0<8;8,1>:d r3.0<8;8,1>:d
+    math.irem (8|M0) r5.0<1>:d r2.0<8;8,1>:d r3.0<8;8,1>:d
+    math.idiv (8|M0) r6.0<1>:ud r2.0<8;8,1>:ud r3.0<8;8,1>:ud)");
+  EXPECT_THAT(get<int32_t>(4), ElementsAre(-3, -3, -715827882, 1, 0, INT32_MAX, INT32_MIN, INT32_MIN));
+  EXPECT_THAT(get<int32_t>(5, 5), ElementsAre(-1, 1, -2, 1, -1));
+  EXPECT_THAT(get(6, 6), ElementsAre(0x7ffffffc, 0, 715827882, 1, 1, UINT32_MAX));
+  EXPECT_THAT(get(7, 5), ElementsAre(1, 7, 2, 1, 1));
+}
+
 TEST_F(Simulator, ConversionsClamp) {
   set<float>(2, {-1.5F, 2.9F, 3e9F, -3e9F, NAN, INFINITY, 300, -0.0F});
   finish(R"(
@@ -287,6 +300,46 @@ TEST(QuickSteps, AgreeWithTheGeneralCode) {
       ADD_FAILURE() << to_text(in);
       ++failures;
     }
+  }
+}
+
+TEST(QuickSteps, LoadAndStoreAsTheGeneralCodeDoes) {
+  using enum MessageKind;
+  Random random(6);
+  for (int n = 0; n < 2000; ++n) {
+    Message message{.kind = random.among({untyped, bytes, scattered}),
+                    .write = random.one_in(2),
+                    .a64 = random.one_in(2),
+                    .channels = random.among<uint8_t>({8, 16})};
+    if (!message.a64) message.surface = random.among<uint8_t>({0, kSharedMemory, kStateless});
+    if (message.kind == untyped) message.components = random.among({1, 1, 3, 7, 15, 5});
+    if (message.kind == bytes) message.element_bytes = random.among({1, 2, 4});
+    if (message.kind == scattered && message.a64) message.element_bytes = random.among({4, 8});
+    const Instruction in =
+        send(message, random.among({0U, 8U}), 0, random.one_in(2) ? std::optional(20U) : std::nullopt);
+    const Program program(encode(std::span(&in, 1)));
+
+    State start;
+    start.start(random.one_in(2) ? ~0U : random.below(1 << 16));
+    start.control[0] = kKeepDenormals;
+    for (unsigned at = 0; at < 28 * kRegisterBytes; ++at) start.general[at] = at * 7;
+    const unsigned size = message.a64 ? 8 : 4, first = random.below(200), step = random.among({0, 4, 4, 8, 12});
+    for (unsigned lane = 0; lane < message.channels; ++lane) {
+      const uint64_t address = step == 0 ? random.below(260) : first + lane * step;
+      std::memcpy(&start.general[lane * size], &address, size);
+    }
+    const auto result = [&](Observer* observer) {
+      State state = start;
+      std::array<std::byte, 256> bytes{};
+      std::memcpy(bytes.data(), &start.general[300], bytes.size());
+      const sim::Memory memory{{{0, bytes.size(), bytes.data()}}};
+      const std::span<std::byte> surface(bytes);
+      const Environment environment{&memory, {&surface, 1}, bytes, bytes};
+      const sim::Stop stop = run(program, state, environment, {.instruction_budget = 1, .observer = observer}).stop;
+      return std::tuple(stop, state.general, bytes);
+    };
+    Unmoved observer;
+    ASSERT_TRUE(result(nullptr) == result(&observer)) << to_text(message);
   }
 }
 
