@@ -4,7 +4,7 @@ endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(tachylite ${sources})
-target_link_libraries(tachylite PRIVATE tachylite_runtime tachylite_libresoc tachylite_intel glslang::SPIRV
+target_link_libraries(tachylite PRIVATE tachylite_runtime tachylite_amd tachylite_libresoc tachylite_intel glslang::SPIRV
                       glslang::glslang-default-resource-limits nlohmann_json::nlohmann_json)
 target_link_libraries(tachylite PRIVATE tachylite_dxil_backend)
 install(TARGETS tachylite RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})

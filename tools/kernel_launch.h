@@ -66,6 +66,7 @@ KernelLaunch parse_launch(const SimulateRequest& request);
 // file's name before an Error's message.
 void run_spirv_kernel(std::string_view file, KernelLaunch& launch);
 void run_zebin_kernel(std::string_view file, KernelLaunch& launch);
+void run_amdhsa_kernel(std::string_view file, KernelLaunch& launch);
 
 /// Runs the request if its file holds kernels, writes its buffers, and says whether it did.
 bool simulate_kernel(const SimulateRequest& request, std::string_view file);

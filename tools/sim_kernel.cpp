@@ -22,6 +22,7 @@ struct ObjectFormat {
 
 const std::initializer_list<ObjectFormat> kObjectFormats = {
     {205, "gen9", run_zebin_kernel},
+    {224, "rdna2", run_amdhsa_kernel},
 };
 
 bool is_for_machine(std::string_view file, uint16_t machine) {

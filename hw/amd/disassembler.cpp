@@ -227,7 +227,7 @@ bool has_exact_text(const Instruction& instruction) {
     const Type type = row.kind != Kind::packed ? row.sources[n] : row.sources[n] == Type::F16 ? Type::F16x2 : Type::U32;
     if (source.is_inline_constant() && source.code >= 240 && (type == Type::U16 || type == Type::I16)) return false;
     if (!source.is_literal()) continue;
-    if (bytes_of(type) == 2 && source.literal > 0xffff) return false;
+    if ((bytes_of(type) == 2 || row.kind == Kind::mixed) && source.literal > 0xffff) return false;
     if (type == Type::F64 && ((instruction.neg | instruction.abs) >> n & 1) != 0) return false;
     const auto is_inline = [&](uint64_t bits) { return constant(bits, type).value_or(source).is_inline_constant(); };
     if (place_of_constant(instruction.opcode) != n && (is_inline(source.literal) || is_inline(value_of(source, type))))

@@ -3,12 +3,8 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
-
 #include "hw/sim/elf.h"
+#include "tests/base/outside_tools.h"
 
 namespace tachylite::amd {
 namespace {
@@ -31,9 +27,12 @@ class Sampler {
     for (unsigned n = 0; n < 4; ++n) {
       const bool is_address = row_.is_vector_memory() && n >= 2;
       instruction.sources[n] = operand(sizes.sources[n], n < 3 && !is_address && row_.sources[n] != Type::Mask);
-      const bool is_wide = n < 3 && bytes_of(row_.sources[n]) != 2;
+      const bool is_wide = n < 3 && bytes_of(row_.sources[n]) != 2 && row_.kind != Kind::mixed;
       if (instruction.sources[n].is_literal()) instruction.sources[n].literal = is_wide ? 0x12345678 : 0x1234;
     }
+    // LLVM's disassembler drops the bits of these two that mean nothing.
+    if (opcode_ == Opcode::s_waitcnt) instruction.immediate = WaitCounts::of(instruction.immediate).immediate();
+    if (opcode_ == Opcode::ds_swizzle_b32) instruction.immediate = 0x8000 | below(256);
     if (row_.format == Format::smem && instruction.sources[1] == kNull) instruction.sources[1] = {};
     if (row_.format == Format::mubuf && sizes.sources[1] != 0 && sizes.destination != 0)
       instruction.destination = instruction.sources[1];
@@ -112,22 +111,9 @@ class Sampler {
 };
 
 std::string llvm_mc(std::string_view options, std::string_view input, unsigned wave_size) {
-  std::string folder = testing::TempDir() + "tachylite-XXXXXX";
-  EXPECT_NE(mkdtemp(folder.data()), nullptr);
-  const auto contents = [&](const char* name) {
-    std::ostringstream text;
-    text << std::ifstream(folder + name).rdbuf();
-    return text.str();
-  };
-  std::ofstream(folder + "/in") << input;
-  const std::string command =
-      fmt::format("cd '{}' && llvm-mc-19 -triple=amdgcn -mcpu=gfx1030 -mattr=+wavefrontsize{} {} in -o out 2>errors",
-                  folder, wave_size, options);
-  EXPECT_EQ(std::system(command.c_str()), 0);
-  EXPECT_EQ(contents("/errors").substr(0, 4000), "");
-  std::string output = contents("/out");
-  std::filesystem::remove_all(folder);
-  return output;
+  const OutsideTools tools;
+  tools.save("in", std::as_bytes(std::span(input)));
+  return tools.shell(fmt::format("llvm-mc-19 -triple=amdgcn -mcpu=gfx1030 -mattr=+wavefrontsize{} {} in -o -", wave_size, options));
 }
 
 }  // namespace
