@@ -1,7 +1,4 @@
-"""Random OpenCL C expressions on narrow, wide and vector types.
-
-For these a compiler chooses instructions that the corpus's programs seldom need: packed math, parts of registers, halves.
-"""
+"""Random expressions, which bring out what the corpus seldom needs: packed math, parts of registers, halves."""
 
 import random
 
@@ -19,6 +16,22 @@ ON_FLOATS = """
     __builtin_elementwise_ceil(A) __builtin_elementwise_roundeven(A) (A<B?C:A) (!(A>=B)?B:C) (A!=B?B:C)""".split()
 RESULTS = 12
 
+# PoCL has no arithmetic on halves. A single has enough bits that rounding its result again gives the same half.
+PRELUDE = """
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#pragma OPENCL FP_CONTRACT OFF
+#ifdef __AMDGCN__
+typedef _Float16 small;
+#define ROUND(width, x) (x)
+#else
+typedef float small;
+#define ROUND(width, x) ({ \\
+  float##width exact = (x); \\
+  float##width big = as_float##width(as_uint##width(clamp(fabs(exact), 0x1p-14f, 0x1p16f)) & 0x7f800000); \\
+  float##width near = (exact + big * 0x1.8p13f) - big * 0x1.8p13f; \\
+  fabs(near) > 65504 ? near * INFINITY : near; })
+#endif"""
+
 
 class Kernel:
     """Each statement takes earlier values of any type, and every value reaches the output."""
@@ -26,10 +39,10 @@ class Kernel:
     def __init__(self, generator, width, is_uniform):
         self.random, self.width, self.is_uniform = generator, width, is_uniform
         self.lines, self.values = [], []
-        self.types = generator.sample(list(INTEGERS), 2) + [generator.choice(["float", "double", "_Float16"])]
+        self.types = generator.sample(list(INTEGERS), 2) + [generator.choice(["float", "double", "small"])]
 
     def vector(self, element):
-        return f"{element.strip('_')}_{self.width}"
+        return f"{element}_{self.width}"
 
     def convert(self, name, source, element):
         if source == element:
@@ -38,9 +51,12 @@ class Kernel:
             name = f"__builtin_elementwise_min(__builtin_elementwise_abs({name}), ({self.vector(source)})100)"
         if source in INTEGERS and element not in INTEGERS:
             name = f"({name} & ({self.vector(source)})31)"
+        if element == "small":
+            name = f"__builtin_convertvector({name}, float_{self.width})"
         return f"__builtin_convertvector({name}, {self.vector(element)})"
 
     def define(self, element, text):
+        text = f"ROUND({self.width}, {text})" if element == "small" else text
         name = f"x{len(self.lines)}"
         self.lines.append(f"  {self.vector(element)} {name} = {text};")
         return name
@@ -65,6 +81,8 @@ class Kernel:
         for index in range(RESULTS):
             value, element = self.step()
             self.values.append((value, element))
+            if element == "small":
+                value, element = self.convert(value, element, "float"), "float"
             # Adding 0 hides the sign of a zero, which `min` and `max` may choose.
             result = value if element in INTEGERS else f"{value} + ({self.vector(element)})0"
             self.lines.append(f"  *(global {self.vector(element)}*)(out + (i * {RESULTS} + {index}) * 4) = {result};")
@@ -76,10 +94,10 @@ class Kernel:
 def program(seed, count):
     """The path of a program of `count` kernels, which the corpus's functions take."""
     generator = random.Random(seed)
-    lines = ["#pragma OPENCL EXTENSION cl_khr_fp64 : enable", "#pragma OPENCL FP_CONTRACT OFF"]
-    lines += [f"typedef {element} {element.strip('_')}_{width} __attribute__((ext_vector_type({width})));"
-              for element in [*INTEGERS, "float", "double", "_Float16"] for width in (2, 4)]
-    lines += [Kernel(generator, generator.choice([2, 4]), index % 4 == 3).text(f"random{index}") for index in range(count)]
+    lines = [PRELUDE]
+    lines += [f"typedef {element} {element}_{width} __attribute__((ext_vector_type({width})));"
+              for element in [*INTEGERS, "float", "double", "small"] for width in (2, 4)]
+    lines += [Kernel(generator, generator.choice([2, 4]), n % 4 == 3).text(f"random{n}") for n in range(count)]
     path = corpus.CACHE / f"expressions{seed}.cl"
     corpus.CACHE.mkdir(parents=True, exist_ok=True)
     path.write_text("\n".join(lines))
