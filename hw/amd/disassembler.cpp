@@ -296,11 +296,13 @@ std::string disassemble(std::span<const uint32_t> words, unsigned wave_size, uin
       text = Printer(line.decoded->instruction, wave_size, target != lines.end() ? label(target->first) : "").print();
     }
     if (!line.decoded || !text_gives_words(line.decoded->instruction, own, wave_size)) {
-      if (line.decoded) remark = ": " + text;
+      if (line.decoded) remark = " is " + text;
       text.clear();
       for (const uint32_t word : own) text += fmt::format("{} {:#010x}", text.empty() ? ".long" : ",", word);
     }
-    listing += fmt::format("  {:56} ; {:x}{}\n", text, address + 4 * at, remark);
+    listing += fmt::format("  {:56} ; {:x}:", text, address + 4 * at);
+    for (const uint32_t word : own) listing += fmt::format(" {:08x}", word);
+    listing += remark + '\n';
   }
   return listing;
 }

@@ -170,7 +170,7 @@ template <typename T>
 TL_LANE T least(T a, T b) {
   if constexpr (std::is_floating_point_v<T>) {
     const T of_equals = std::bit_cast<T>(std::bit_cast<Bits<T>>(a) | std::bit_cast<Bits<T>>(b));
-    return a == b ? of_equals : a < b || b != b ? a : b;
+    return a == b ? of_equals : a < b || std::isnan(b) ? a : b;
   }
   return a < b ? a : b;
 }
@@ -178,14 +178,14 @@ template <typename T>
 TL_LANE T greatest(T a, T b) {
   if constexpr (std::is_floating_point_v<T>) {
     const T of_equals = std::bit_cast<T>(std::bit_cast<Bits<T>>(a) & std::bit_cast<Bits<T>>(b));
-    return a == b ? of_equals : a > b || b != b ? a : b;
+    return a == b ? of_equals : a > b || std::isnan(b) ? a : b;
   }
   return a > b ? a : b;
 }
 template <typename T>
 TL_LANE T median(T a, T b, T c) {
   const T middle = greatest(least(a, b), least(greatest(a, b), c));
-  if constexpr (std::is_floating_point_v<T>) return a != a || b != b || c != c ? least(least(a, b), c) : middle;
+  if constexpr (std::is_floating_point_v<T>) return std::isnan(a) || std::isnan(b) || std::isnan(c) ? least(least(a, b), c) : middle;
   return middle;
 }
 
@@ -217,7 +217,7 @@ TL_LANE uint32_t class_of(T x, T least_normal = Limits<T>::min()) {
   const T size = std::abs(x);
   const uint32_t rank = uint32_t{size > 0} + uint32_t{size >= least_normal} + uint32_t{size == Limits<T>::infinity()};
   const uint32_t is_quiet = bits >> (Limits<T>::digits - 2) & 1;
-  return x != x ? 1 + is_quiet : bits >> (kBits<T> - 1) != 0 ? 32u >> rank : 64u << rank;
+  return std::isnan(x) ? 1 + is_quiet : bits >> (kBits<T> - 1) != 0 ? 32u >> rank : 64u << rank;
 }
 
 template <typename T>
@@ -243,8 +243,8 @@ TL_LANE float scale(float x, int32_t power) {
 /// Towards zero. A NaN gives 0.
 template <typename To, typename T>
 TL_LANE To saturate(T x) {
-  constexpr T kLeast = Limits<To>::min(), kEnd = (Limits<To>::max() / 2 + 1) * T{2};
-  const T inside = x >= kEnd ? 0 : x > kLeast ? x : x == x ? kLeast : 0;
+  constexpr T kLeast = Limits<To>::min(), kEnd = uint64_t{Limits<To>::max()} + 1;
+  const T inside = x >= kEnd ? 0 : x > kLeast ? x : std::isnan(x) ? 0 : kLeast;
   return x >= kEnd ? Limits<To>::max() : static_cast<To>(inside);
 }
 template <typename To>
@@ -296,10 +296,10 @@ TL_LANE T divide_fixup(T quotient, T denominator, T numerator) {
   const T d = std::abs(denominator), n = std::abs(numerator);
   const bool is_zero = (d == kInfinity) | (n == 0) | (biased_exponent(n) - biased_exponent(d) < kUnderflow);
   const bool is_infinite = (d == 0) | (n == kInfinity);
-  const T size = is_infinite ? kInfinity : is_zero ? 0 : quotient != quotient ? kInfinity : quotient;
+  const T size = is_infinite ? kInfinity : is_zero ? 0 : std::isnan(quotient) ? kInfinity : quotient;
   const T result =
       std::copysign(size, std::bit_cast<T>(std::bit_cast<Bits<T>>(denominator) ^ std::bit_cast<Bits<T>>(numerator)));
-  return n != n ? numerator + 0 : d != d ? denominator + 0 : d == n && is_infinite ? -Limits<T>::quiet_NaN() : result;
+  return std::isnan(n) ? numerator + 0 : std::isnan(d) ? denominator + 0 : d == n && is_infinite ? -Limits<T>::quiet_NaN() : result;
 }
 
 // Elementary functions, by series in doubles: far closer than a single can tell, and the same on every host.
@@ -310,7 +310,7 @@ TL_LANE double power_of_two(double x) {
   double sum = 1;
 #pragma GCC unroll 9
   for (int n = 9; n > 0; --n) sum = 1 + sum * (t * (1.0 / n));
-  return x != x ? x : sum * two_to(static_cast<int32_t>(whole));
+  return std::isnan(x) ? x : sum * two_to(static_cast<int32_t>(whole));
 }
 
 TL_LANE double logarithm(double x) {

@@ -113,7 +113,7 @@ class Rdna2CommandTest(unittest.TestCase):
         for program in corpus.PROGRAMS:
             file = code_object(program, links=True)
             listing = call(corpus.COMMAND, "sim", file, "--list").stdout
-            self.assertNotRegex(listing, r"\.long 0x(?!00000000)[^:]*\n")
+            self.assertNotRegex(listing, r"\.long 0x(?!00000000)(?!.* is )")
             (self.folder / "k.s").write_text(listing)
             self.assertEqual(call("llvm-mc-19", "-triple=amdgcn", "-mcpu=gfx1030", "-filetype=obj", self.folder / "k.s",
                                   "-o", self.folder / "k.o").stderr, "")
