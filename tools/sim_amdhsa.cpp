@@ -17,7 +17,8 @@ using namespace amd;
 
 /// The dispatch packet, the arguments, scratch and then each buffer lie this far apart.
 constexpr uint64_t kRegionStride = uint64_t{1} << 36;
-constexpr uint64_t kPacketAddress = kRegionStride, kKernargAddress = 2 * kRegionStride, kScratchAddress = 3 * kRegionStride;
+constexpr uint64_t kPacketAddress = kRegionStride, kKernargAddress = 2 * kRegionStride,
+                   kScratchAddress = 3 * kRegionStride;
 constexpr uint64_t kFirstBufferAddress = 4 * kRegionStride;
 
 constexpr uint32_t kMostInvocations = 1024, kMostKernargBytes = 1 << 20;
@@ -65,14 +66,18 @@ class Dispatch {
         count_(launch.workgroup_count(size_)),
         invocations_(uint64_t{size_[0]} * size_[1] * size_[2]),
         lds_bytes_(kernel.lds_bytes),
-        scratch_bytes_(align_up<uint64_t>(kernel.scratch_bytes, 4) + (kernel.has_dynamic_stack ? kDynamicStackBytes : 0)) {
+        scratch_bytes_(align_up<uint64_t>(kernel.scratch_bytes, 4) +
+                       (kernel.has_dynamic_stack ? kDynamicStackBytes : 0)) {
     if (const uint32_t most = std::min(kernel.most_invocations, kMostInvocations); invocations_ > most) {
       fail("{} was compiled for workgroups of at most {} work-items, not {}", kernel.name, most, invocations_);
     }
-    if (scratch_bytes_ > kMostScratchBytes) fail("a work-item of {} asks for over {} bytes of scratch", kernel.name, kMostScratchBytes);
-    if (kernel.kernarg_bytes > kMostKernargBytes) fail("{} has over {} bytes of arguments", kernel.name, kMostKernargBytes);
+    if (scratch_bytes_ > kMostScratchBytes)
+      fail("a work-item of {} asks for over {} bytes of scratch", kernel.name, kMostScratchBytes);
+    if (kernel.kernarg_bytes > kMostKernargBytes)
+      fail("{} has over {} bytes of arguments", kernel.name, kMostKernargBytes);
     fill_arguments();
-    if (lds_bytes_ > kMostLdsBytes) fail("the kernel needs {} bytes of local memory, and RDNA2 has {}", lds_bytes_, kMostLdsBytes);
+    if (lds_bytes_ > kMostLdsBytes)
+      fail("the kernel needs {} bytes of local memory, and RDNA2 has {}", lds_bytes_, kMostLdsBytes);
 
     packet_.dimensions = launch.dimensions;
     std::ranges::copy(size_, packet_.workgroup_size.begin());
@@ -84,7 +89,8 @@ class Dispatch {
     memory_.regions.push_back({kKernargAddress, kernarg_.size(), kernarg_.data(), false});
     memory_.regions.push_back({kPacketAddress, sizeof packet_, reinterpret_cast<std::byte*>(&packet_), false});
     for (const CodeObject::Section& section : object.sections) {
-      memory_.regions.push_back({object.address + section.offset, section.size_bytes, object.image.data() + section.offset, section.writable});
+      memory_.regions.push_back({object.address + section.offset, section.size_bytes,
+                                 object.image.data() + section.offset, section.writable});
     }
   }
 
@@ -95,13 +101,15 @@ class Dispatch {
     for (WorkgroupSize id{}; id[2] < count_[2]; advance(id, count_)) {
       workgroup.restart();
       for (size_t index = 0; index < workgroup.waves().size(); ++index) start(workgroup.waves(), index, id);
-      const sim::Outcome outcome = amd::run(workgroup, memory_, {.instruction_budget = budget, .observer = watch.start_job(kernel_.name)});
+      const sim::Outcome outcome =
+          amd::run(workgroup, memory_, {.instruction_budget = budget, .observer = watch.start_job(kernel_.name)});
       budget -= std::min(budget, outcome.instructions);
       if (outcome.stop == sim::Stop::finished) continue;
       if (outcome.stop == sim::Stop::over_budget) fail("{}; --budget is {}", outcome.message, launch_.request.budget);
-      const std::string cause = outcome.stop == sim::Stop::fault
-                                    ? outcome.message
-                                    : fmt::format("a trap that nothing here serves, at {}", program_.describe(workgroup.current().pc - 4));
+      const std::string cause =
+          outcome.stop == sim::Stop::fault
+              ? outcome.message
+              : fmt::format("a trap that nothing here serves, at {}", program_.describe(workgroup.current().pc - 4));
       fail("workgroup {},{},{}: {}", id[0], id[1], id[2], cause);
     }
     watch.report_timing();
@@ -130,7 +138,9 @@ class Dispatch {
     kernarg_.resize(align_up(kernel_.kernarg_bytes, 64));
     size_t index = 0;
     for (const KernelArgument& argument : kernel_.arguments) {
-      const auto put = [&](uint64_t value) { std::memcpy(kernarg_.data() + argument.offset, &value, std::min(argument.size_bytes, 8u)); };
+      const auto put = [&](uint64_t value) {
+        std::memcpy(kernarg_.data() + argument.offset, &value, std::min(argument.size_bytes, 8u));
+      };
       if (is_hidden(argument)) {
         put(hidden_value(argument.kind));
         continue;
@@ -138,7 +148,8 @@ class Dispatch {
       LaunchArgument& given = launch_.arguments[index];
       const uint64_t address = kFirstBufferAddress + index++ * kRegionStride;
       if (given.kind == ArgumentKind::value) {
-        std::copy_n(given.bytes.begin(), std::min<size_t>(given.bytes.size(), argument.size_bytes), kernarg_.data() + argument.offset);
+        std::copy_n(given.bytes.begin(), std::min<size_t>(given.bytes.size(), argument.size_bytes),
+                    kernarg_.data() + argument.offset);
       } else if (given.kind == ArgumentKind::local) {
         lds_bytes_ = align_up(lds_bytes_, argument.pointee_alignment);
         put(lds_bytes_);
@@ -214,7 +225,8 @@ void run_amdhsa_kernel(std::string_view file, KernelLaunch& launch) {
   if (launch.request.lists) {
     const std::vector<uint32_t> code = object.code();
     const uint64_t offset = kernel.entry - object.text.offset;
-    return fmt::print("{}", disassemble(std::span(code).subspan(offset / 4, kernel.code_bytes / 4), kernel.wave_size, offset));
+    return fmt::print(
+        "{}", disassemble(std::span(code).subspan(offset / 4, kernel.code_bytes / 4), kernel.wave_size, offset));
   }
   launch.check_arguments(parameters_of(kernel));
   Dispatch(object, kernel, launch).run();

@@ -298,8 +298,8 @@ std::string to_text(const Instruction& instruction, unsigned wave_size);
 /// False for the few that the hardware has and that syntax cannot spell, such as a literal that could be inline.
 bool has_exact_text(const Instruction& instruction);
 
-/// A listing that llvm-mc assembles to the same words, with labels for branches and addresses and words in comments. What
-/// has no exact text is a `.long`.
+/// A listing that llvm-mc assembles to the same words, with labels for branches and addresses and words in comments.
+/// What has no exact text is a `.long`.
 std::string disassemble(std::span<const uint32_t> words, unsigned wave_size, uint64_t address = 0);
 
 }  // namespace tachylite::amd

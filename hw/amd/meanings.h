@@ -185,7 +185,8 @@ TL_LANE T greatest(T a, T b) {
 template <typename T>
 TL_LANE T median(T a, T b, T c) {
   const T middle = greatest(least(a, b), least(greatest(a, b), c));
-  if constexpr (std::is_floating_point_v<T>) return std::isnan(a) || std::isnan(b) || std::isnan(c) ? least(least(a, b), c) : middle;
+  if constexpr (std::is_floating_point_v<T>)
+    return std::isnan(a) || std::isnan(b) || std::isnan(c) ? least(least(a, b), c) : middle;
   return middle;
 }
 
@@ -278,7 +279,7 @@ TL_LANE T divide_scale(T x, T denominator, T numerator, bool& flag) {
   result = is_denormal ? (x == numerator ? up : x) : result;
   result = has_huge_denominator ? (!is_denormal || x == denominator ? down : x) : result;
   result = is_huge ? (x == denominator ? up : x) : result;
-  flag = !has_zero & (is_huge | is_denormal);
+  flag = (is_huge | is_denormal) & !has_zero;
   return has_zero ? Limits<T>::quiet_NaN() : result;
 }
 
@@ -299,7 +300,10 @@ TL_LANE T divide_fixup(T quotient, T denominator, T numerator) {
   const T size = is_infinite ? kInfinity : is_zero ? 0 : std::isnan(quotient) ? kInfinity : quotient;
   const T result =
       std::copysign(size, std::bit_cast<T>(std::bit_cast<Bits<T>>(denominator) ^ std::bit_cast<Bits<T>>(numerator)));
-  return std::isnan(n) ? numerator + 0 : std::isnan(d) ? denominator + 0 : d == n && is_infinite ? -Limits<T>::quiet_NaN() : result;
+  return std::isnan(n)           ? numerator + 0
+         : std::isnan(d)         ? denominator + 0
+         : d == n && is_infinite ? -Limits<T>::quiet_NaN()
+                                 : result;
 }
 
 // Elementary functions, by series in doubles: far closer than a single can tell, and the same on every host.

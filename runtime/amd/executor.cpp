@@ -112,7 +112,8 @@ class Rdna2Executor final : public SimulatedExecutor {
                                   std::shared_ptr<BlobStore> /*store*/) override {
     backend::Binary binary = backend::compile(*kernel, options());
     if (options().debug.print_llvm) {
-      write_to_log(fmt::format("; code of {}, wave{}\n{}\n", name, binary.lanes, amd::disassemble(binary.code(), binary.lanes)));
+      write_to_log(
+          fmt::format("; code of {}, wave{}\n{}\n", name, binary.lanes, amd::disassemble(binary.code(), binary.lanes)));
     }
     return std::make_unique<Rdna2Kernel>(*this, std::move(binary), std::move(name));
   }

@@ -113,7 +113,8 @@ class Sampler {
 std::string llvm_mc(std::string_view options, std::string_view input, unsigned wave_size) {
   const OutsideTools tools;
   tools.save("in", std::as_bytes(std::span(input)));
-  return tools.shell(fmt::format("llvm-mc-19 -triple=amdgcn -mcpu=gfx1030 -mattr=+wavefrontsize{} {} in -o -", wave_size, options));
+  return tools.shell(
+      fmt::format("llvm-mc-19 -triple=amdgcn -mcpu=gfx1030 -mattr=+wavefrontsize{} {} in -o -", wave_size, options));
 }
 
 }  // namespace
