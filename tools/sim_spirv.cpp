@@ -66,6 +66,7 @@ Settings settings_for(const SimulateRequest& request) {
 
 spirv::KernelShape fit(const KernelLaunch& launch, const spirv::KernelSignature& signature) {
   std::vector<LaunchParameter> parameters;
+  parameters.reserve(signature.parameters.size());
   for (const spirv::KernelParameter& each : signature.parameters) parameters.push_back({each.kind, each.size_bytes});
   launch.check_arguments(parameters);
   spirv::KernelShape shape{launch.choose_local_size(signature.required_local_size)};

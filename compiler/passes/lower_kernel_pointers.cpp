@@ -146,7 +146,9 @@ class Lowering {
       }
     }
     ir::TypeTable& types = shader_.types();
-    for (const auto& [variable, element] : elements) {
+    for (ir::Variable* variable : shader_.variables) {
+      if (!elements.contains(variable)) continue;
+      const ir::Type element = elements[variable];
       if (variable->type->element == nullptr) fail("the variable '{}' has a tag, and is not an array", variable->name);
       const uint32_t size_bytes = variable->type->length * variable->type->element->value.bytes();
       variable->type = types.array(types.value(element), std::max(size_bytes / element.bytes(), 1U));
@@ -257,6 +259,8 @@ bool lower_kernel_pointers(ir::Shader& shader, compiler::AddressFormat buffer_fo
   remove_unnamed_variables(shader, {Storage::function, Storage::shared});
   using compiler::AddressFormat;
   Lowering(shader, buffer_format == AddressFormat::bounded || buffer_format == AddressFormat::global64).run();
+  // Offsets that are known must be constants before `lower_explicit_io`, which can then leave out bounds checks.
+  opt_instructions(shader);
   return true;
 }
 

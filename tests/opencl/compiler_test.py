@@ -44,6 +44,12 @@ class SimulatedDevicesTest(Comparison):
     def test_libresoc(self):
         self.check("libresoc")
 
+    def test_rdna2(self):
+        self.check("rdna2")
+
+    def test_gen9(self):
+        self.check("gen9")
+
 
 if __name__ == "__main__":
     unittest.main()
