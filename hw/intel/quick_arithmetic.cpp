@@ -25,6 +25,18 @@ struct Copy {
   };
 };
 
+template <Kernel kKernel>
+void on_word(const Op* op, State& state, Context& context) {
+  const uint16_t b = load<uint16_t>(bytes_of(state) + op->b) ^ op->invert;
+  const auto c = load<uint16_t>(scalar_source(op, state));
+  const uint16_t result = kKernel == Kernel::bit_and   ? b & c
+                          : kKernel == Kernel::bit_or  ? b | c
+                          : kKernel == Kernel::bit_xor ? b ^ c
+                                                       : c;
+  store(bytes_of(state) + op->dst, result);
+  TL_NEXT_OP;
+}
+
 template <typename T>
 Handler ordering_handler(Kernel kernel, Shape shape) {
   if (kernel == Kernel::minimum) return elementwise<T>([](T a, T b) { return meanings::minimum(a, b); }, shape);
@@ -165,6 +177,14 @@ Handler float_handler(Kernel kernel, Shape shape) {
 }  // namespace
 
 bool has_quick_handlers() { return best_instruction_set() == InstructionSet::avx2 && __builtin_cpu_supports("fma"); }
+
+Handler word_handler(Kernel kernel) {
+  using enum Kernel;
+  return kernel == bit_and   ? on_word<bit_and>
+         : kernel == bit_or  ? on_word<bit_or>
+         : kernel == bit_xor ? on_word<bit_xor>
+                             : on_word<copy>;
+}
 
 Handler kernel_handler(Kernel kernel, Domain domain, Shape shape) {
   if (is_float(domain) && kernel != Kernel::copy) {

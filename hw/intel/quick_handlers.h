@@ -63,6 +63,8 @@ bool has_quick_handlers();
 
 // Each returns null where there is no such handler.
 Handler kernel_handler(Kernel kernel, Domain domain, Shape shape);
+/// A copy or a logic operation on one word, such as a flag. `invert` applies to `b`.
+Handler word_handler(Kernel kernel);
 Handler conversion_handler(Domain from, Domain to, unsigned lanes);
 /// Writes the flag at `dst`. There is no handler for `ne`, nor for integers' `gt` and `ge`: invert another.
 Handler comparison_handler(Condition condition, Domain domain, Shape shape);

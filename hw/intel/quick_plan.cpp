@@ -43,14 +43,14 @@ class Plan {
       : site_(site), in_(site.instruction), ops_(ops), lanes_(in_.size == 1 ? 1 : std::max<unsigned>(in_.size, 8)) {}
 
   bool make() {
-    const bool has_flag = in_.predicate != Predicate::none || in_.condition != Condition::none;
     if (in_.size > 16 || in_.write_accumulator || in_.predicate > Predicate::normal || in_.condition > Condition::le ||
-        (has_flag && in_.first_channel % 16 + in_.size > 16) || in_.dst.file == File::channel_enable) {
+        (has_flag() && in_.first_channel % 16 + in_.size > 16) || in_.dst.file == File::channel_enable) {
       return false;
     }
     for (const Operand& source : sources()) {
       if (is_packed_vector(source.type) || is_float(source.type) != is_float(in_.src[0].type)) return move_vector();
     }
+    if (combine_words()) return true;
     choose_enables();
     if (in_.opcode == Opcode::cmp) {
       compare();
@@ -69,6 +69,7 @@ class Plan {
     return in_.opcode == Opcode::mov && in_.src[0].type == in_.dst.type && is_plain(in_.src[0]) && !in_.saturate &&
            in_.condition == Condition::none;
   }
+  bool has_flag() const { return in_.predicate != Predicate::none || in_.condition != Condition::none; }
   void require(bool holds) { possible_ = possible_ && holds; }
 
   /// A step on every lane. The last Op of an instruction is then given the enabled channels.
@@ -171,6 +172,7 @@ class Plan {
     if (offset && step) {
       const Value value{static_cast<uint16_t>(*offset), is_scalar};
       if (size >= 4 && (is_scalar || *step == size)) return value;
+      if (*step == 4 && size >= size_of(in_.dst.type) && !is_float(source.type) && uses_only_low_bits()) return value;
       if (const Handler widen = size < 8 ? widening_handler(size, has_sign, *step, lanes_of(value)) : nullptr) {
         const Value result = staged(widen, value, is_scalar);
         if (!is_scalar) ops_.back().c = part_of_wider(ops_.back(), *offset, *step, size);
@@ -281,6 +283,38 @@ class Plan {
       add(kernel_handler(Kernel::copy, Domain::u64, {}), *offset + 2 * first, constant(words), 1);
     }
     return true;
+  }
+
+  /// Flags are moved and combined so often that one step does it.
+  bool combine_words() {
+    const bool is_move = in_.opcode == Opcode::mov;
+    if (in_.size != 1 || !in_.no_mask || has_flag() || in_.saturate || (!is_move && !info(in_.opcode).is_logic()))
+      return false;
+    const auto word_at = [](const Operand& operand) -> std::optional<unsigned> {
+      if (operand.type != Type::uw || operand.absolute) return std::nullopt;
+      return operand.file == File::immediate ? kInOp : state_offset(operand, 2);
+    };
+    const bool is_unary = in_.source_count() == 1;
+    const Operand& last = in_.src[is_unary ? 0 : 1];
+    const std::optional<unsigned> dst = word_at(in_.dst), b = word_at(in_.src[0]), c = word_at(last);
+    if (!dst || !b || !c || last.negate || (*b == kInOp && !is_move)) return false;
+    const Kernel kernel = is_move                      ? Kernel::copy
+                          : in_.opcode == Opcode::and_ ? Kernel::bit_and
+                          : in_.opcode == Opcode::or_  ? Kernel::bit_or
+                                                       : Kernel::bit_xor;
+    const Value second =
+        in_.opcode == Opcode::not_ ? constant(0xffff) : Value{static_cast<uint16_t>(*c), true, last.bits};
+    Op& op = add(word_handler(kernel), *dst, second, 1);
+    op.b = is_move ? 0 : *b;
+    op.invert = in_.src[0].negate ? 0xffff : 0;
+    return true;
+  }
+
+  /// Whether the bits of a source above the destination's size make no difference.
+  bool uses_only_low_bits() const {
+    const bool wraps = in_.opcode == Opcode::mov || in_.opcode == Opcode::add || in_.opcode == Opcode::mul ||
+                       info(in_.opcode).is_logic();
+    return wraps && !is_float(in_.dst.type) && !in_.saturate && std::ranges::none_of(sources(), &Operand::absolute);
   }
 
   void calculate() {

@@ -61,7 +61,7 @@ Instruction Random::attempt(Opcode opcode) {
   if (in.predicate != Predicate::none || in.condition != Condition::none) in.flag = below(4);
   in.saturate = one_in(10);
 
-  const auto any_integer = [&] { return among({d, d, ud, ud, w, uw, b, ub, q, uq}); };
+  const auto any_integer = [&] { return among({d, d, ud, ud, w, uw, uw, b, ub, q, uq}); };
   const auto any_float = [&] { return among({f, f, f, df, hf}); };
   const bool has_floats = one_in(2);
   const Type usual = has_floats ? any_float() : any_integer();

@@ -136,6 +136,20 @@ TEST_F(Simulator, RegionsAndAddressesPickElements) {
   EXPECT_THAT(get(4), ElementsAre(7, 6, 5, 4, 3, 2, 1, 0));
 }
 
+TEST_F(Simulator, FlagsAreWords) {
+  finish(R"(
+    (W) mov (1|M0) f0.1<1>:uw 0x0FF0:uw
+    (W) not (1|M0) f1.0<1>:uw f0.1<0;1,0>:uw
+    (W) and (1|M0) r2.0<1>:uw ~f1.0<0;1,0>:uw 0x3333:uw
+    (W) or (1|M0) r2.1<1>:uw f1.0<0;1,0>:uw r2.0<0;1,0>:uw
+    (W) xor (1|M0) r2.2<1>:uw f0.1<0;1,0>:uw ~r2.0<0;1,0>:uw
+    (f0.1) mov (8|M0) r3.0<1>:d 1:d
+    (f0.1.any8h) mov (8|M0) r4.0<1>:d 1:d)");
+  EXPECT_THAT(get<uint16_t>(2, 4), ElementsAre(0x0330, 0xf33f, 0xf33f, 0));
+  EXPECT_THAT(get(3), ElementsAre(0, 0, 0, 0, 1, 1, 1, 1));
+  EXPECT_THAT(get(4), ElementsAre(1, 1, 1, 1, 1, 1, 1, 1));
+}
+
 TEST_F(Simulator, ControlRegisterSetsRoundingAndDenormals) {
   set<uint32_t>(2, {0x01000001, 1});
   finish(R"(
