@@ -27,11 +27,11 @@ uint64_t pool_bytes(const VkDescriptorPoolCreateInfo& info) {
 
 }  // namespace
 
-/// Its sets lie in device memory, where shaders read them.
+/// Its sets lie in one block, where shaders read them.
 class DescriptorPool : public Object {
  public:
   DescriptorPool(Device& device, const VkDescriptorPoolCreateInfo& info, const Allocator& allocator)
-      : memory_(device.allocate(pool_bytes(info))),
+      : memory_(device.allocate_descriptors(pool_bytes(info))),
         max_sets_(info.maxSets),
         frees_sets_((info.flags & VK_DESCRIPTOR_POOL_CREATE_FREE_DESCRIPTOR_SET_BIT) != 0),
         sets_(allocator) {}

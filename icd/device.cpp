@@ -28,6 +28,12 @@ ExtensionSet enabled_extensions(const Instance& instance, const VkDeviceCreateIn
   return extensions;
 }
 
+runtime::Heap::Block allocate_in(runtime::Heap& heap, uint64_t size_bytes) {
+  runtime::Heap::Block block = heap.allocate(size_bytes);
+  if (!block) throw VulkanError(VK_ERROR_OUT_OF_DEVICE_MEMORY);
+  return block;
+}
+
 }  // namespace
 
 VkResult to_result(runtime::WaitResult result, VkResult not_yet) {
@@ -56,16 +62,16 @@ Device::Device(PhysicalDevice& physical_device, const VkDeviceCreateInfo& info, 
 
 Device::~Device() = default;
 
-runtime::Heap::Block Device::allocate(uint64_t size_bytes) {
-  runtime::Heap::Block block = runtime_->heap().allocate(size_bytes);
-  if (!block) throw VulkanError(VK_ERROR_OUT_OF_DEVICE_MEMORY);
-  return block;
+runtime::Heap::Block Device::allocate(uint64_t size_bytes) { return allocate_in(runtime_->heap(), size_bytes); }
+
+runtime::Heap::Block Device::allocate_descriptors(uint64_t size_bytes) {
+  return allocate_in(descriptor_heap_, size_bytes);
 }
 
 void Device::grow_null_set(uint64_t size_bytes) {
   const std::lock_guard lock(null_set_mutex_);
   if (!null_sets_.empty() && null_sets_.back().size_bytes() >= size_bytes) return;
-  runtime::Heap::Block block = allocate(std::bit_ceil(size_bytes));
+  runtime::Heap::Block block = allocate_descriptors(std::bit_ceil(size_bytes));
   block.zero();
   null_set_ = null_sets_.emplace_back(std::move(block)).address();
 }

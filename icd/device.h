@@ -27,8 +27,9 @@ class Device : public Object {
   runtime::Synchronizer& synchronizer() { return synchronizer_; }
   const std::vector<std::unique_ptr<Queue>>& queues() const { return queues_; }
 
-  /// Throws VK_ERROR_OUT_OF_DEVICE_MEMORY.
+  /// Both throw VK_ERROR_OUT_OF_DEVICE_MEMORY.
   runtime::Heap::Block allocate(uint64_t size_bytes);
+  runtime::Heap::Block allocate_descriptors(uint64_t size_bytes);
 
   /// The address of zeros, which stand in for a descriptor set that is not bound.
   uint64_t null_set() const { return null_set_; }
@@ -45,6 +46,8 @@ class Device : public Object {
   ExtensionSet extensions_;
   std::unique_ptr<runtime::Device> runtime_;
   runtime::Synchronizer synchronizer_;
+  /// Shaders trust the addresses in descriptors, so these lie where no physical pointer can overwrite them.
+  runtime::Heap descriptor_heap_{runtime::Heap::default_size_bytes() / 4};
   std::mutex null_set_mutex_;
   /// The last is the largest. The others may still be in use by a queue.
   std::vector<runtime::Heap::Block> null_sets_;

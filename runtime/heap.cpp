@@ -83,7 +83,9 @@ class Reservation {
 }  // namespace
 
 struct Heap::State {
-  Reservation reservation{default_size_bytes()};
+  explicit State(uint64_t wanted_bytes) : reservation(std::max(wanted_bytes, kSmallestHeapBytes)) {}
+
+  Reservation reservation;
   std::mutex mutex;
   RangeAllocator ranges{reservation.usable()};
 };
@@ -111,7 +113,7 @@ uint64_t Heap::available_bytes() {
   return static_cast<uint64_t>(sysconf(_SC_AVPHYS_PAGES)) * page_bytes();
 }
 
-Heap::Heap() : state_(std::make_unique<State>()) {
+Heap::Heap(uint64_t wanted_bytes) : state_(std::make_unique<State>(wanted_bytes)) {
   address_ = state_->reservation.usable().address;
   size_bytes_ = state_->reservation.usable().size_bytes;
 }

@@ -40,14 +40,15 @@ class Heap {
     bool shows_file_ = false;
   };
 
-  /// The size that a heap made now would ask for: the machine's memory, or a share of what `ulimit -v` leaves.
+  /// The size that a heap made now would ask for: the machine's memory, or a share of a container's limit or of
+  /// what `ulimit -v` leaves.
   static uint64_t default_size_bytes();
 
   /// What the system could still give without swapping.
   static uint64_t available_bytes();
 
-  /// Settles for less than the default size where it must. Throws std::bad_alloc.
-  Heap();
+  /// Settles for less where it must. Throws std::bad_alloc.
+  explicit Heap(uint64_t wanted_bytes = default_size_bytes());
   ~Heap();
   Heap(const Heap&) = delete;
   Heap& operator=(const Heap&) = delete;

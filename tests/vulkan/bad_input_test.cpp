@@ -120,6 +120,23 @@ TEST_F(BadInput, WildAddressLosesTheDeviceAndSparesTheProcess) {
   expect_to_count(module_);
 }
 
+TEST_F(BadInput, PointerThatRunsPastItsBufferSpoilsNoDescriptor) {
+  const Buffer overrun(device_, 16, VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT);
+  const DescriptorSet made_next(device_, {storage(buffer_)});
+  const Pipeline scribble(device_, ComputeInfo{shaders::kScribbleComp});
+  const Pipeline count(device_, ComputeInfo{module_, {made_next.layout()}});
+  Commands commands(device_);
+  commands.bind(scribble);
+  commands.push(overrun.address());
+  vkCmdDispatch(commands, 16, 1, 1);
+  commands.barrier();
+  commands.bind(count, {made_next});
+  vkCmdDispatch(commands, 6, 1, 1);
+  commands.run();
+  EXPECT_EQ(overrun.read<uint32_t>(), Words(4, 0x41414141));
+  EXPECT_EQ(buffer_.read<uint32_t>(), (Words{6, 6, 1, 0}));
+}
+
 /// Expects that no device can be made with the setting, and returns what the driver said.
 std::string refusal_of_setting(const char* name, const char* value) {
   const char* const old = std::getenv(name);
