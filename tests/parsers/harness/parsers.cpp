@@ -10,6 +10,8 @@ constexpr Parser kParsers[] = {
     {"text_ir", feed_text_ir, text_ir_seeds, mutate_text},
     {"power_assembly", feed_power_assembly, power_assembly_seeds, mutate_text},
     {"power_elf", feed_power_elf, power_elf_seeds},
+    {"amd_elf", feed_amd_elf, amd_elf_seeds},
+    {"intel_elf", feed_intel_elf, intel_elf_seeds},
     {"cache_entries", feed_cache_entries, cache_entry_seeds},
     {"structure", feed_structure, structure_seeds},
 };

@@ -53,6 +53,10 @@ void feed_power_assembly(std::string_view input);
 Seeds power_assembly_seeds();
 void feed_power_elf(std::string_view input);
 Seeds power_elf_seeds();
+void feed_amd_elf(std::string_view input);
+Seeds amd_elf_seeds();
+void feed_intel_elf(std::string_view input);
+Seeds intel_elf_seeds();
 
 // stored.cpp
 void feed_cache_entries(std::string_view input);
