@@ -278,21 +278,21 @@ Value Builder::vector(Opcode opcode, ir::Type type, Sources sources) {
   return compute(type, Bank::vector, vector_parts(opcode, sources));
 }
 
-bool Builder::clamp_result(const Value& value) {
-  if (value.is_negated || value.is_absolute || !value.is_vector()) return false;
-  std::vector<machine::Instruction>& made = block().instructions;
-  for (size_t index = made.size(); index-- > first_reusable_;) {
-    const std::span<const machine::Operand> operands = made[index].operands();
-    if (std::ranges::find(operands, value.low.reg, &machine::Operand::reg) == operands.end()) continue;
-    const OpcodeInfo& row = info(opcode_of(made[index]));
-    if (made[index].kind != Kind::pure || operands[0] != definition(value.low.reg) || !row.is_vector_alu() ||
-        row.result != Type::F32 || modifiers_of(made[index]).has_dpp != 0) {
-      return false;
-    }
-    made[index].modifiers |= std::bit_cast<uint32_t>(Modifiers{.clamp = 1});
-    return true;
-  }
-  return false;
+std::optional<Value> Builder::clamped(const Value& value) {
+  if (value.is_negated || value.is_absolute) return std::nullopt;
+  const std::span<const machine::Instruction> recent = std::span(block().instructions).subspan(first_reusable_);
+  const auto maker = std::find_if(recent.rbegin(), recent.rend(), [&](const machine::Instruction& each) {
+    return each.operands()[destination_slot] == definition(value.low.reg);
+  });
+  if (maker == recent.rend() || maker->kind != Kind::pure || modifiers_of(*maker).has_dpp != 0) return std::nullopt;
+  const OpcodeInfo& row = info(opcode_of(*maker));
+  if (!row.is_vector_alu() || row.result != Type::F32) return std::nullopt;
+  machine::Instruction again = *maker;
+  const Value result = new_value(value.type, Bank::vector);
+  again.operands()[destination_slot] = definition(result.low.reg);
+  again.modifiers |= std::bit_cast<uint32_t>(Modifiers{.clamp = 1});
+  block().instructions.push_back(again);
+  return result;
 }
 
 void Builder::change_state(const Parts& parts, Kind kind) {

@@ -113,8 +113,8 @@ class Builder {
   Parts vector_parts(Opcode opcode, Sources sources);
   Value scalar(Opcode opcode, ir::Type type, Sources sources);
   Value vector(Opcode opcode, ir::Type type, Sources sources);
-  /// Sets `clamp` on the instruction that made the value, which nothing else may want. False if it cannot have it.
-  bool clamp_result(const Value& value);
+  /// The instruction that made the value, again with the `clamp` modifier, if it is at hand and can have it.
+  std::optional<Value> clamped(const Value& value);
 
   // Variables and exec: builder.cpp.
   void assign(const Value& variable, const Value& source);

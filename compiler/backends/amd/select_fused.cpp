@@ -68,11 +68,9 @@ std::optional<Value> Selector::fuse_clamp(const ir::Instruction& alu) {
     return std::nullopt;
   }
   // The clamp modifier would keep a -0.
-  if (is_approximate(*inner) && low.is(0) && high.is(std::bit_cast<uint32_t>(1.0f))) {
-    if (only_for(inner->operand(0), *inner) != nullptr &&
-        !inner->operand(0)->definition()->has(ir::Property::Conversion) && b_.clamp_result(x)) {
-      return x;
-    }
+  const bool is_unit = is_approximate(*inner) && low.is(0) && high.is(std::bit_cast<uint32_t>(1.0f));
+  if (is_unit && only_for(inner->operand(0), *inner) != nullptr) {
+    if (const std::optional<Value> clamped = b_.clamped(x)) return clamped;
   }
   return b_.vector(row->opcode, x.type, {x, low, high});
 }
@@ -122,17 +120,21 @@ std::optional<Value> Selector::fuse_pair(const ir::Instruction& alu, const ir::V
   return b_.vector(row->opcode, alu.type(), {a, b, c});
 }
 
+std::optional<Value> Selector::convert_byte(const ir::Value* integer) {
+  constexpr Opcode kBytes[] = {v_cvt_f32_ubyte0, v_cvt_f32_ubyte1, v_cvt_f32_ubyte2, v_cvt_f32_ubyte3};
+  if (integer->type() != kU32) return std::nullopt;
+  const ir::Instruction* mask = integer->defined_by(Op::iand);
+  const bool is_masked = mask != nullptr && mask->operand(1)->constant() == 255;
+  const ir::Value* word = is_masked ? mask->operand(0) : integer;
+  const ir::Instruction* shift = word->defined_by(Op::ushr);
+  const uint64_t count = shift != nullptr ? shift->operand(1)->constant().value_or(1) % 32 : 1;
+  if (count == 24 || (is_masked && count % 8 == 0)) return b_.vector(kBytes[count / 8], kF32, {held(shift->operand(0))});
+  return is_masked ? std::optional(b_.vector(kBytes[0], kF32, {held(word)})) : std::nullopt;
+}
+
 std::optional<Value> Selector::select_fused(const ir::Instruction& alu) {
   const ir::Type type = alu.type();
-  if (alu.op() == Op::u2f && type == kF32) {
-    const ir::Instruction* mask = alu.operand(0)->defined_by(Op::iand);
-    if (mask == nullptr || mask->operand(1)->constant() != 255) return std::nullopt;
-    constexpr Opcode kBytes[] = {v_cvt_f32_ubyte0, v_cvt_f32_ubyte1, v_cvt_f32_ubyte2, v_cvt_f32_ubyte3};
-    const ir::Instruction* shift = mask->operand(0)->defined_by(Op::ushr);
-    const uint64_t count = shift != nullptr ? shift->operand(1)->constant().value_or(1) % 32 : 1;
-    return count % 8 == 0 ? b_.vector(kBytes[count / 8], kF32, {held(shift->operand(0))})
-                          : b_.vector(kBytes[0], kF32, {held(mask->operand(0))});
-  }
+  if ((alu.op() == Op::u2f || alu.op() == Op::i2f) && type == kF32) return convert_byte(alu.operand(0));
   if ((type != kU32 && type != kF32 && type != ir::kBool) || alu.operands().size() != 2 ||
       alu.operand(0)->type() != type) {
     return std::nullopt;

@@ -66,6 +66,7 @@ class Selector {
   std::optional<Value> select_fused(const ir::Instruction& alu);
   std::optional<Value> fuse_pair(const ir::Instruction& alu, const ir::Value* inner, const ir::Value* other);
   std::optional<Value> fuse_clamp(const ir::Instruction& alu);
+  std::optional<Value> convert_byte(const ir::Value* integer);
   bool is_native_limit(const ir::Instruction& limit);
   bool is_short_product(const ir::Instruction& product) const;
 
