@@ -43,6 +43,8 @@ class FaultsTest(InspectTest):
                                ("reuse_without_barrier.comp", {"target": "libresoc"}),
                                ("divergent_barrier.comp", {"target": "libresoc"}),
                                ("buffer_bounds.frag", {"target": "libresoc"}),
+                               ("divergent_barrier.comp", {"target": "rdna2"}),
+                               ("buffer_bounds.frag", {"target": "rdna2"}),
                                ("divergent_barrier.comp", {"subgroup_size": 64}),
                                ("reuse_without_barrier.comp", {"subgroup_size": 4})]:
             with self.subTest(name, **settings):

@@ -108,14 +108,16 @@ class ProfileTest(InspectTest):
             self.assertGreater(steps[0], steps[63])
 
     def test_a_simulated_device_shows_its_counters_and_code(self):
-        self.run_guest(["--profile", "out", "--target", "libresoc"], self.compile("followed.comp"), timing="default",
-                       timing_report="timing.json")
-        timed = json.loads((self.folder / "timing.json").read_text())["total"]
-        self.assertEqual(self.tachylite("report", "out").returncode, 0)
-        [kernel] = [each for each in json.loads((self.folder / "out/profile.json").read_text())["kernels"]
-                    if each["shader"]]
-        self.assertEqual(dict(kernel["counters"])["busy_cycles"], timed["busy_cycles"])
-        self.assertIn("sv.", (self.folder / "out/report.html").read_text())
+        for target, instruction in ("libresoc", "sv."), ("rdna2", "s_waitcnt"):
+            with self.subTest(target):
+                self.run_guest(["--profile", "out", "--target", target], self.compile("followed.comp"),
+                               timing="default", timing_report="timing.json")
+                timed = json.loads((self.folder / "timing.json").read_text())["total"]
+                self.assertEqual(self.tachylite("report", "out").returncode, 0)
+                [kernel] = [each for each in json.loads((self.folder / "out/profile.json").read_text())["kernels"]
+                            if each["shader"]]
+                self.assertEqual(dict(kernel["counters"])["busy_cycles"], timed["busy_cycles"])
+                self.assertIn(instruction, (self.folder / "out/report.html").read_text())
 
     def test_a_new_run_replaces_the_last_and_nothing_else(self):
         self.profile()

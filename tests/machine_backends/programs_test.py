@@ -1,4 +1,4 @@
-"""Runs the demo and the benchmark's workloads on the Libre-SOC device, and compares their pictures with the host's."""
+"""Runs the demo and the benchmark's workloads on the simulated devices, and compares their results with the host's."""
 
 import os
 import subprocess
@@ -33,6 +33,12 @@ class Programs(unittest.TestCase):
         # The benchmark itself checks each result against its reference.
         self.expect_the_hosts_pictures("tachylite-bench", "--small", "--only", "tachylite", "--pictures", ".",
                                        "compute", "raster", "ray")
+
+    def test_workloads_on_rdna2(self):
+        # Its elementary functions are the hardware's, so the references and their tolerances judge it.
+        output, _ = self.run_on("rdna2", "tachylite-bench", "--small", "--only", "tachylite",
+                                "compute", "raster", "stages", "ray")
+        self.assertIn("RDNA2", output)
 
 
 if __name__ == "__main__":

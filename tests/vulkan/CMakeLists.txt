@@ -12,9 +12,12 @@ tachylite_shaders(vulkan_test shaders)
 add_test(NAME vulkan.applications COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/applications_test.py)
 set_tests_properties(vulkan.applications PROPERTIES TIMEOUT 300 ENVIRONMENT "${environment}")
 
-# What runs shaders runs on the Libre-SOC device as well, in one process.
-add_test(NAME vulkan.libresoc COMMAND $<TARGET_FILE:vulkan_test> --gtest_filter=-*Cache*:Executables.*:*Swapchain*:*Sync*:*Allocation*)
-add_test(NAME vulkan.libresoc_vkcube COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/applications_test.py
-                                             Applications.test_vkcube)
-set_tests_properties(vulkan.libresoc vulkan.libresoc_vkcube PROPERTIES TIMEOUT 300
-                     ENVIRONMENT "${environment};TACHYLITE_TARGET=libresoc")
+# What runs shaders runs on the simulated devices as well, in one process for each.
+foreach(target libresoc rdna2)
+  add_test(NAME vulkan.${target}
+           COMMAND $<TARGET_FILE:vulkan_test> --gtest_filter=-*Cache*:Executables.*:*Swapchain*:*Sync*:*Allocation*)
+  add_test(NAME vulkan.${target}_vkcube COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/applications_test.py
+                                                Applications.test_vkcube)
+  set_tests_properties(vulkan.${target} vulkan.${target}_vkcube PROPERTIES TIMEOUT 300
+                       ENVIRONMENT "${environment};TACHYLITE_TARGET=${target}")
+endforeach()

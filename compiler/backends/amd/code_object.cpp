@@ -1,13 +1,16 @@
-// A compute shader as an HSA kernel. There are no descriptor sets under HSA, so what the shader would load from them
-// and from its push constants becomes arguments.
+// A shader as an HSA kernel. There are no descriptor sets under HSA, so what a compute shader would load from them and
+// from its push constants becomes arguments, where that can be done.
 #include "hw/amd/code_object.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "base/bits.h"
-#include "base/error.h"
 #include "compiler/backends/amd/phases.h"
 #include "compiler/ir/clone.h"
 #include "compiler/ir/rewrite.h"
@@ -49,29 +52,35 @@ uint32_t push_bytes_read(const ir::Value& address) {
   return bytes;
 }
 
-std::vector<KernelArgument> turn_resources_into_arguments(ir::Shader& kernel) {
+/// Nothing, and no change, if the kernel needs more than buffers and push constants.
+std::optional<std::vector<KernelArgument>> turn_resources_into_arguments(ir::Shader& kernel) {
+  bool is_possible = kernel.info.invocation_count != 0 && kernel.info.invocation_count <= kMaxWorkgroupInvocations;
   // By set and by the descriptor's place in it.
   std::map<std::pair<uint64_t, uint64_t>, std::vector<ir::Instruction*>> buffers;
   uint32_t push_bytes = 0;
   ir::for_each_instruction(kernel, [&](ir::Instruction& instruction) {
+    is_possible &= instruction.op() != Op::exchange_address;
     for (const ir::Value* operand : instruction.operands()) {
+      // Other stages have more in their parameters than the counts of workgroups, and a use for the last word.
+      const std::optional<uint64_t> offset =
+          instruction.op() == Op::load_memory ? instruction.operand(1)->constant() : std::nullopt;
+      is_possible &= !is_argument(operand, Argument::word3);
+      is_possible &=
+          !is_argument(operand, Argument::parameters) || offset.value_or(UINT32_MAX) < sizeof(abi::DispatchParameters);
       if (instruction.op() == Op::iadd && is_argument(operand, Argument::resources)) {
         push_bytes = std::max(push_bytes, push_bytes_read(*instruction.result()));
       }
       if (!is_set_address(operand)) continue;
-      const std::optional<uint64_t> offset =
-          instruction.op() == Op::load_memory ? instruction.operand(1)->constant() : std::nullopt;
       const bool is_address = offset && *offset % kDescriptorBytes == 0 && instruction.type() == ir::kU64;
       const bool is_size = offset && *offset % kDescriptorBytes == offsetof(abi::BufferDescriptor, size_bytes) &&
                            instruction.type() == ir::kU32;
-      if (!is_address && !is_size)
-        fail(
-            "a code object's arguments can be only buffers and push constants: no images, and no arrays of buffers "
-            "indexed at run time");
+      is_possible &= is_address || is_size;
+      if (!is_possible) return;
       buffers[{*operand->definition()->operand(1)->constant(), *offset / kDescriptorBytes}].push_back(&instruction);
     }
   });
 
+  if (!is_possible) return std::nullopt;
   std::vector<KernelArgument> arguments;
   ir::Value* segment = ir::Builder::at_start(*kernel.entry().body).kernel_argument(Argument::resources);
   uint32_t offset = kBuffersOffset;
@@ -96,28 +105,33 @@ std::vector<KernelArgument> turn_resources_into_arguments(ir::Shader& kernel) {
 }  // namespace
 
 std::vector<uint8_t> compile_code_object(const ir::Shader& kernel, const compiler::CompilerOptions& options) {
-  const uint32_t invocations = kernel.info.invocation_count;
-  if (invocations == 0 || invocations > kMaxWorkgroupInvocations) fail("only a compute shader can be a code object");
-  const std::unique_ptr<ir::Shader> copy = ir::clone(kernel);
-  const std::vector<KernelArgument> arguments = turn_resources_into_arguments(*copy);
-  passes::PassManager(*copy, options).run("opt_dead_code");
-
   // HSA gives the segment's address, the start of scratch memory, the workgroup's id and the wave's offset in scratch.
   using enum Opcode;
-  const auto word = [](size_t offset) { return UserWord{UserWord::Source::arguments, static_cast<uint32_t>(offset)}; };
-  constexpr size_t kWords = offsetof(abi::KernelArguments, words);
-  const FixedInputs inputs{{word(0), word(4), {}, {}, word(kWords), word(kWords + 8), word(kWords + 16), {}},
-                           {{s_add_u32, sgpr(2), {sgpr(2), sgpr(7)}},
-                            {s_addc_u32, sgpr(3), {sgpr(3), constant(0)}},
-                            {.opcode = s_setreg_b32,
-                             .sources = {sgpr(2)},
-                             .immediate = hardware_register(HardwareRegister::flat_scratch_low)},
-                            {.opcode = s_setreg_b32,
-                             .sources = {sgpr(3)},
-                             .immediate = hardware_register(HardwareRegister::flat_scratch_high)}}};
-  const Binary binary = run_phases(*copy, options, inputs);
+  Launch launch{.scratch_setup = {{s_add_u32, sgpr(2), {sgpr(2), sgpr(7)}},
+                                  {s_addc_u32, sgpr(3), {sgpr(3), constant(0)}},
+                                  {.opcode = s_setreg_b32,
+                                   .sources = {sgpr(2)},
+                                   .immediate = hardware_register(HardwareRegister::flat_scratch_low)},
+                                  {.opcode = s_setreg_b32,
+                                   .sources = {sgpr(3)},
+                                   .immediate = hardware_register(HardwareRegister::flat_scratch_high)}}};
+  const std::unique_ptr<ir::Shader> copy = ir::clone(kernel);
+  std::vector<KernelArgument> arguments = {{"by_value", 0, kMaxUserWords * 4}};
+  if (std::optional<std::vector<KernelArgument>> resources = turn_resources_into_arguments(*copy)) {
+    arguments = std::move(*resources);
+    passes::PassManager(*copy, options).run("opt_dead_code");
+    const auto word = [](size_t offset) {
+      return UserWord{UserWord::Source::arguments, static_cast<uint32_t>(offset)};
+    };
+    constexpr size_t kWords = offsetof(abi::KernelArguments, words);
+    launch.user_words = {word(0), word(4), {}, {}, word(kWords), word(kWords + 8), word(kWords + 16), {}};
+  } else {
+    launch.prologue = {{s_load_dwordx16, sgpr(0), {sgpr(0), kNull}}};
+  }
+  const Binary binary = run_phases(*copy, options, launch);
 
-  uint32_t kernarg_bytes = kBuffersOffset;
+  const uint32_t invocations = binary.wave_count != 0 ? kernel.info.invocation_count : binary.lanes;
+  uint32_t kernarg_bytes = 0;
   for (const KernelArgument& argument : arguments)
     kernarg_bytes = std::max(kernarg_bytes, align_up(argument.offset + argument.size_bytes, 16));
   return write_code_object(binary.words, {.name = "main",

@@ -123,7 +123,7 @@ compiler::CompilerOptions target_options() {
           .shader_calls = {.address_format = compiler::AddressFormat::offset32, .stack_alignment = 16}};
 }
 
-Binary run_phases(ir::Shader& kernel, const compiler::CompilerOptions& target, const FixedInputs& inputs) {
+Binary run_phases(ir::Shader& kernel, const compiler::CompilerOptions& target, const Launch& launch) {
   const compiler::CompilerOptions options = compiler::options_for(kernel.info, target);
   const uint32_t lanes = options.subgroup_size;
   if (lanes != 32 && lanes != 64) fail("RDNA2 has waves of 32 or 64, not {}", lanes);
@@ -135,7 +135,7 @@ Binary run_phases(ir::Shader& kernel, const compiler::CompilerOptions& target, c
   if (info.invocation_count <= kMaxWorkgroupInvocations)
     binary.wave_count = divide_rounding_up(info.invocation_count, lanes);
 
-  MachineCode code{.lanes = lanes, .user_words = inputs.user_words};
+  MachineCode code{.lanes = lanes, .user_words = launch.user_words};
   Selector(kernel, options, code).run();
   machine::remove_dead_code(code.function);
   schedule_loads(code.function);
@@ -150,9 +150,12 @@ Binary run_phases(ir::Shader& kernel, const compiler::CompilerOptions& target, c
   binary.user_words = code.user_words;
 
   Listing listing = make_listing(code);
-  for (size_t index = 0; index < inputs.scratch_setup.size() && scratch_bytes != 0; ++index) {
-    listing.lines.insert(listing.lines.begin() + static_cast<ptrdiff_t>(index), {inputs.scratch_setup[index]});
-  }
+  const auto prepend = [&](const std::vector<Instruction>& instructions) {
+    for (auto each = instructions.rbegin(); each != instructions.rend(); ++each)
+      listing.lines.insert(listing.lines.begin(), {*each});
+  };
+  prepend(launch.prologue);
+  if (scratch_bytes != 0) prepend(launch.scratch_setup);
   simplify_masking(listing);
   insert_waits(listing);
   Assembled assembled = assemble(listing, kernel.constant_data);

@@ -41,8 +41,9 @@ Binary compile(const ir::Shader& kernel, const compiler::CompilerOptions& option
 
 compiler::Report report(const Binary& binary);
 
-/// An AMDHSA code object with one kernel, `main`, made of a compute shader's kernel. Its arguments are each buffer's
-/// address and size, in the order of their bindings, and then the push constants.
+/// An AMDHSA code object with one kernel, `main`. For a compute shader that has nothing but single buffers and push
+/// constants, its arguments are each buffer's address and size, in the order of their bindings, and then the push
+/// constants. Any other kernel has one argument: its user words.
 std::vector<uint8_t> compile_code_object(const ir::Shader& kernel, const compiler::CompilerOptions& options);
 
 }  // namespace tachylite::amd::backend

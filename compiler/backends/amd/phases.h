@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "compiler/backends/amd/compile.h"
@@ -9,14 +8,15 @@
 namespace tachylite::amd::backend {
 
 /// For a caller that is not the device's executor.
-struct FixedInputs {
-  /// All that there are; the kernel's other arguments read as zero.
+struct Launch {
+  /// If there are any, the kernel gets these alone, and its other arguments read as zero.
   std::vector<UserWord> user_words;
   /// Comes first, if the kernel needs scratch memory.
   std::vector<Instruction> scratch_setup;
+  std::vector<Instruction> prologue;
 };
 
 /// All of `compile`. It changes the kernel.
-Binary run_phases(ir::Shader& kernel, const compiler::CompilerOptions& options, const FixedInputs& inputs = {});
+Binary run_phases(ir::Shader& kernel, const compiler::CompilerOptions& options, const Launch& launch = {});
 
 }  // namespace tachylite::amd::backend

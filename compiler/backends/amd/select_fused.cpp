@@ -128,7 +128,8 @@ std::optional<Value> Selector::convert_byte(const ir::Value* integer) {
   const ir::Value* word = is_masked ? mask->operand(0) : integer;
   const ir::Instruction* shift = word->defined_by(Op::ushr);
   const uint64_t count = shift != nullptr ? shift->operand(1)->constant().value_or(1) % 32 : 1;
-  if (count == 24 || (is_masked && count % 8 == 0)) return b_.vector(kBytes[count / 8], kF32, {held(shift->operand(0))});
+  if (count == 24 || (is_masked && count % 8 == 0))
+    return b_.vector(kBytes[count / 8], kF32, {held(shift->operand(0))});
   return is_masked ? std::optional(b_.vector(kBytes[0], kF32, {held(word)})) : std::nullopt;
 }
 

@@ -64,5 +64,18 @@ TEST(Demo, DrawsTheSameOnTheLibreSocDevice) {
   EXPECT_EQ(picture_on("libresoc", scene), picture_on("host", scene));
 }
 
+// Its own quotients and elementary functions differ in their last bits, which can send a ray past an edge.
+TEST(Demo, DrawsNearlyTheSameOnTheRdna2Device) {
+  const Scene scene = make_scene();
+  const std::vector<uint32_t> expected = picture_on("host", scene);
+  const std::vector<uint32_t> actual = picture_on("rdna2", scene);
+  size_t differing = 0;
+  for (size_t index = 0; index < expected.size(); ++index) {
+    const glm::vec4 error = glm::abs(support::unpack_color(actual[index]) - support::unpack_color(expected[index]));
+    differing += glm::any(glm::greaterThan(error, glm::vec4(1.5f / 255))) ? 1 : 0;
+  }
+  EXPECT_LE(differing, expected.size() / 100);
+}
+
 }  // namespace
 }  // namespace tachylite::demo
