@@ -202,8 +202,13 @@ TL_LANE T flush(T x, T least_normal = Limits<T>::min()) {
 TL_LANE float flush_single(float x) { return flush(x); }
 TL_LANE double flush_single(double x) { return x; }
 
-TL_LANE float nearest_even(float x) { return __builtin_roundevenf(x); }
-TL_LANE double nearest_even(double x) { return __builtin_roundeven(x); }
+/// In any rounding mode.
+template <typename T>
+TL_LANE T nearest_even(T x) {
+  const T below = std::floor(std::abs(x)), rest = std::abs(x) - below;
+  const T even = std::ceil(below * T{0.5}) * 2;
+  return std::copysign(rest > T{0.5} ? below + 1 : rest == T{0.5} ? even : below, x);
+}
 
 template <typename T>
 TL_LANE T fraction(T x, T last_place) {
@@ -309,7 +314,7 @@ TL_LANE T divide_fixup(T quotient, T denominator, T numerator) {
 // Elementary functions, by series in doubles: far closer than a single can tell, and the same on every host.
 
 TL_LANE double power_of_two(double x) {
-  const double bounded = x > -200 ? (x < 200 ? x : 200) : -200, whole = nearest_even(bounded);
+  const double bounded = x > -200 ? (x < 200 ? x : 200) : -200, whole = std::floor(bounded + 0.5);
   const double t = (bounded - whole) * 0.6931471805599453;
   double sum = 1;
 #pragma GCC unroll 9
@@ -339,10 +344,10 @@ TL_LANE double small_sine(double turns) {
   return t * sum;
 }
 TL_LANE double sine_of_turns(double x) {
-  const double turns = x == 0 ? x : x - nearest_even(x);
+  const double turns = x == 0 ? x : x - std::floor(x + 0.5);
   return small_sine(std::abs(turns) > 0.25 ? std::copysign(0.5, turns) - turns : turns);
 }
-TL_LANE double cosine_of_turns(double x) { return small_sine(0.25 - std::abs(x - nearest_even(x))); }
+TL_LANE double cosine_of_turns(double x) { return small_sine(0.25 - std::abs(x - std::floor(x + 0.5))); }
 
 /// 53 bits of 2 / π, from where they begin to matter in a product with x.
 double part_of_two_over_pi(double x, uint32_t part);
