@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
-#include <functional>
 
 #include "compiler/backends/amd/compile.h"
 #include "compiler/backends/dxil/compile.h"
@@ -25,6 +24,7 @@
 #include "tools/commands.h"
 #include "tools/files.h"
 #include "tools/front_ends.h"
+#include "tools/gen9_call.h"
 #include "tools/kernel_launch.h"
 
 namespace tachylite::tools {
@@ -140,6 +140,12 @@ std::string emit_rdna2(const ir::Shader& shader, const compiler::CompilerOptions
                                 : list_statistics(binary.statistics);
 }
 
+std::string emit_gen9(const ir::Shader& shader, const compiler::CompilerOptions& options, Emit emit) {
+  const intel::backend::Binary binary = intel::backend::compile(shader, options);
+  return emit == Emit::assembly ? intel::backend::report(binary).listings.back().text
+                                : list_statistics(binary.statistics);
+}
+
 struct Emitter {
   std::string_view target;
   std::string (*emit)(const ir::Shader& shader, const compiler::CompilerOptions& options, Emit emit);
@@ -149,6 +155,7 @@ constexpr Emitter kEmitters[] = {
     {"host", emit_host},
     {"libresoc", emit_libresoc},
     {"rdna2", emit_rdna2},
+    {"gen9", emit_gen9},
 };
 
 std::string emit_dxil(ir::Shader& shader, const compiler::CompilerOptions& options, Emit emit) {
@@ -162,7 +169,8 @@ std::string emit_dxil(ir::Shader& shader, const compiler::CompilerOptions& optio
   return text;
 }
 
-std::string translate(ir::Shader& shader, const CompileRequest& request, const compiler::CompilerOptions& options) {
+std::string translate(ir::Shader& shader, const CompileRequest& request, const compiler::CompilerOptions& options,
+                      const Gen9Interface& interface) {
   if (request.passes) run_passes(shader, *request.passes, options);
   if (request.passes && request.emit == Emit::ir) return ir::print(shader);
   if (request.target == kDxilTarget) return emit_dxil(shader, options, request.emit);
@@ -179,6 +187,11 @@ std::string translate(ir::Shader& shader, const CompileRequest& request, const c
   compiler::finish_kernel(shader, options);
   if (request.emit == Emit::kernel) return ir::print(shader);
 
+  // A zebin also says what the shader's arguments were.
+  if (request.emit == Emit::binary && target_of(request) == "gen9") {
+    const std::vector<uint8_t> elf = write_gen9_kernel(intel::backend::compile(shader, options), interface);
+    return {elf.begin(), elf.end()};
+  }
   const Emitter* emitter = std::ranges::find(kEmitters, target_of(request), &Emitter::target);
   if (emitter == std::end(kEmitters)) fail("there is no output for {} but its IR", target_of(request));
   std::string output = emitter->emit(shader, options, request.emit);
@@ -196,15 +209,20 @@ void compile(const CompileRequest& request) {
   const std::optional<ir::Stage> stage = stage_of(request);
   check_output(request);
 
+  spirv::KernelSignature signature;
+  spirv::KernelShape shape;
+  const auto choose = [&](const spirv::KernelSignature& read) {
+    return shape = choose_shape(request, signature = read);
+  };
   const SourceFile file{request.file == "-" ? "<stdin>" : request.file, read_file(request.file), stage,
-                        request.entry_point, std::bind_front(choose_shape, request)};
+                        request.entry_point, choose};
   const std::unique_ptr<ir::Shader> shader = load_shader(file);
   if (!shader->info.opencl && (!request.local_size.empty() || !request.local_bytes.empty())) {
     fail("{}: --local-size and --local-bytes are for OpenCL kernels", file.name);
   }
   std::string result;
   try {
-    result = translate(*shader, request, options);
+    result = translate(*shader, request, options, interface_of(*shader, signature, shape));
   } catch (const Error& error) {
     fail("{}: {}", file.name, error.what());
   }

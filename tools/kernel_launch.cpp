@@ -209,6 +209,21 @@ std::array<uint32_t, 3> KernelLaunch::workgroup_count(const WorkgroupSize& size)
   return {global_size[0] / size[0], global_size[1] / size[1], global_size[2] / size[2]};
 }
 
+abi::WorkProperties KernelLaunch::work_properties(const WorkgroupSize& size) const {
+  abi::WorkProperties work{.workgroup_count = workgroup_count(size), .dimensions = dimensions};
+  for (size_t axis = 0; axis < size.size(); ++axis) {
+    if (global_offset[axis] > (uint64_t{1} << 32) - global_size[axis]) {
+      fail("with --global-offset {}, the ids would not fit 32 bits", request.global_offset);
+    }
+    work.global_offset[axis] = static_cast<uint32_t>(global_offset[axis]);
+  }
+  for (size_t index = 0; index < std::min<size_t>(arguments.size(), abi::kMaxKernelArguments); ++index) {
+    const bool is_null = arguments[index].kind == ArgumentKind::buffer && arguments[index].bytes.empty();
+    if (is_null) work.null_arguments[index / 32] |= 1U << index % 32;
+  }
+  return work;
+}
+
 spirv::KernelShape choose_shape(const CompileRequest& request, const spirv::KernelSignature& signature) {
   std::optional<WorkgroupSize> given;
   if (!request.local_size.empty()) given = parse_sizes("--local-size", request.local_size);

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "compiler/spirv/read_kernel.h"
+#include "hw/abi/opencl.h"
 #include "tools/commands.h"
 
 namespace tachylite::tools {
@@ -55,6 +56,8 @@ struct KernelLaunch {
   /// The size that the kernel requires, that was given, or else that suits the global size. It divides that size.
   WorkgroupSize choose_local_size(const std::optional<WorkgroupSize>& required) const;
   std::array<uint32_t, 3> workgroup_count(const WorkgroupSize& size) const;
+  /// For a kernel from our own compiler.
+  abi::WorkProperties work_properties(const WorkgroupSize& size) const;
 };
 
 /// For a kernel that is compiled and not launched. What the request leaves out is made up, with a note.

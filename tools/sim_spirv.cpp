@@ -103,23 +103,9 @@ void bind_arguments(const KernelLaunch& launch, const spirv::KernelSignature& si
   for (size_t index = 0; index < launch.arguments.size(); ++index) {
     const auto& [kind, bytes, local_bytes, output] = launch.arguments[index];
     if (kind == ArgumentKind::value) std::ranges::copy(bytes, &set.values[signature.parameters[index].offset_bytes]);
-    if (kind != ArgumentKind::buffer) continue;
-    if (bytes.empty()) {
-      set.work.null_arguments[index / 32] |= 1U << index % 32;
-    } else {
+    if (kind == ArgumentKind::buffer && !bytes.empty()) {
       set.buffers[index] = {memory.copy(bytes.data(), bytes.size()), static_cast<uint32_t>(bytes.size())};
     }
-  }
-}
-
-void describe_work(const KernelLaunch& launch, const WorkgroupSize& local_size, abi::WorkProperties& work) {
-  work.workgroup_count = launch.workgroup_count(local_size);
-  work.dimensions = launch.dimensions;
-  for (size_t axis = 0; axis < local_size.size(); ++axis) {
-    if (launch.global_offset[axis] > (uint64_t{1} << 32) - launch.global_size[axis]) {
-      fail("with --global-offset {}, the ids would not fit 32 bits", launch.request.global_offset);
-    }
-    work.global_offset[axis] = static_cast<uint32_t>(launch.global_offset[axis]);
   }
 }
 
@@ -140,7 +126,7 @@ void run_spirv_kernel(std::string_view file, KernelLaunch& launch) {
   Memory memory(device.heap());
   auto& set = memory.make<abi::KernelSet>();
   const auto& overrun = memory.make<Overrun>();
-  describe_work(launch, shader->info.workgroup_size, set.work);
+  set.work = launch.work_properties(shader->info.workgroup_size);
   bind_arguments(launch, signature, memory, set);
 
   // Cycles are counted of the kernel alone.

@@ -8,6 +8,7 @@
 #include "hw/intel/timing.h"
 #include "hw/intel/trace.h"
 #include "hw/intel/zebin.h"
+#include "tools/gen9_call.h"
 #include "tools/kernel_launch.h"
 #include "tools/sim_watch.h"
 
@@ -37,8 +38,9 @@ std::vector<LaunchParameter> parameters_of(const ZebinKernel& kernel) {
 
 class Dispatch {
  public:
-  Dispatch(Zebin& zebin, const ZebinKernel& kernel, KernelLaunch& launch)
+  Dispatch(Zebin& zebin, const ZebinKernel& kernel, KernelLaunch& launch, Gen9Call* own)
       : kernel_(kernel),
+        own_(own),
         launch_(launch),
         program_(kernel.code),
         local_size_(launch.choose_local_size(kernel.required_size)),
@@ -52,6 +54,7 @@ class Dispatch {
     scratch_.resize(threads_.size() * kernel.scratch_bytes);
     private_.resize(threads_.size() * private_bytes_);
     map_memory(zebin);
+    if (own != nullptr) own->bind(launch, local_size_, argument_address, memory_);
     for (const PayloadItem& item : kernel.thread_payload) {
       thread_payload_bytes_ = std::max(thread_payload_bytes_, uint64_t{item.offset_bytes} + item.size_bytes);
     }
@@ -156,7 +159,9 @@ class Dispatch {
       if (item.kind == "private_base_stateless") put(state, item, kPrivateAddress + index * private_bytes_);
     }
     for (const PayloadItem& item : kernel_.thread_payload) {
-      if (item.kind != "local_id") fail("each thread expects a {}, which the simulator does not give", item.kind);
+      const bool is_linear = item.kind == "local_index";
+      if (item.kind != "local_id" && !is_linear)
+        fail("each thread expects a {}, which the simulator does not give", item.kind);
       // A word for each channel, with each axis in whole registers.
       const std::span<uint8_t> bytes = place(state, 0, item);
       const unsigned words_per_axis = std::max(kernel_.simd_size, kRegisterBytes / 2);
@@ -164,7 +169,7 @@ class Dispatch {
         const uint32_t linear = first_item + word % words_per_axis;
         const std::array<uint32_t, 3> id{linear % local_size_[0], linear / local_size_[0] % local_size_[1],
                                          linear / local_size_[0] / local_size_[1]};
-        std::memcpy(&bytes[2 * word], &id[word / words_per_axis], 2);
+        std::memcpy(&bytes[2 * word], is_linear ? &linear : &id[word / words_per_axis], 2);
       }
     }
   }
@@ -186,6 +191,11 @@ class Dispatch {
   }
 
   void run_workgroup(const std::array<uint32_t, 3>& workgroup, Observer* observer) {
+    if (own_ != nullptr) {
+      backend::Prepared prepared = own_->prepare(workgroup, memory_);
+      std::ranges::copy(prepared.pushed, first_.register_bytes(backend::kPushedRegister));
+      surfaces_ = std::move(prepared.surfaces);
+    }
     std::vector<size_t> running(threads_.size());
     for (size_t index = 0; index < threads_.size(); ++index) start_thread(running[index] = index, workgroup);
     while (!running.empty()) {
@@ -200,6 +210,8 @@ class Dispatch {
   /// What every thread starts with.
   State first_;
   const ZebinKernel& kernel_;
+  /// Null unless our own compiler made the kernel.
+  Gen9Call* const own_;
   KernelLaunch& launch_;
   const Program program_;
   const WorkgroupSize local_size_;
@@ -227,8 +239,11 @@ void run_zebin_kernel(std::string_view file, KernelLaunch& launch) {
   }
   const ZebinKernel& kernel = zebin.kernels[launch.choose_kernel(names)];
   if (launch.request.lists) return fmt::print("{}", disassemble(kernel.code));
-  launch.check_arguments(parameters_of(kernel));
-  Dispatch(zebin, kernel, launch).run();
+  std::optional<Gen9Call> own;
+  if (!kernel.call.empty()) own.emplace(kernel.call);
+  if (own && !kernel.required_size) fail("{} is not a compute shader, so it can only be listed", kernel.name);
+  launch.check_arguments(own ? own->parameters() : parameters_of(kernel));
+  Dispatch(zebin, kernel, launch, own ? &*own : nullptr).run();
 }
 
 }  // namespace tachylite::tools

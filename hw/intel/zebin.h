@@ -53,6 +53,8 @@ struct ZebinKernel {
   std::vector<Binding> bindings;
   std::vector<ZebinParameter> parameters;
   std::optional<std::array<uint32_t, 3>> required_size;
+  /// The section `.tachylite_call`, which only our own compiler writes.
+  std::vector<uint8_t> call;
 };
 
 struct ZebinData {
@@ -70,7 +72,7 @@ struct Zebin {
 /// Places the data from `data_address` on, and relocates. Throws an Error that says what is wrong with the file.
 Zebin read_zebin(std::span<const uint8_t> bytes, uint64_t data_address);
 
-/// A file with the kernel's name, code, SIMD size, memory sizes and payloads.
+/// A file with the kernel's name, code, SIMD size, memory sizes, payloads, required size and call.
 std::vector<uint8_t> write_zebin(const ZebinKernel& kernel);
 
 }  // namespace tachylite::intel

@@ -260,6 +260,9 @@ Zebin read_zebin(std::span<const uint8_t> bytes, uint64_t data_address) {
     const sim::ElfSection* const code = file.find_section(".text." + kernel.name);
     if (code == nullptr) fail("it has no code for the kernel {}", kernel.name);
     kernel.code = linker.code_of(*code);
+    if (const sim::ElfSection* const call = file.find_section(".tachylite_call")) {
+      kernel.call.assign(call->bytes.begin(), call->bytes.end());
+    }
     if (!document.root()["functions"].items().empty()) linker.append_functions(kernel.code);
   }
   return zebin;

@@ -33,6 +33,9 @@ std::vector<uint8_t> write_zebin(const ZebinKernel& kernel) {
       "---\nversion: '1.20'\nkernels:\n  - name: {}\n    execution_env:\n      grf_count: 128\n"
       "      simd_size: {}\n      slm_size: {}\n",
       yaml_string(kernel.name), kernel.simd_size, kernel.shared_bytes);
+  if (const auto& size = kernel.required_size) {
+    text += fmt::format("      required_work_group_size: [ {}, {}, {} ]\n", (*size)[0], (*size)[1], (*size)[2]);
+  }
   text += payload_text("payload_arguments", kernel.common_payload);
   text += payload_text("per_thread_payload_arguments", kernel.thread_payload);
   if (kernel.scratch_bytes != 0) {
@@ -47,6 +50,7 @@ std::vector<uint8_t> write_zebin(const ZebinKernel& kernel) {
       {.name = ".ze_info",
        .type = kZeInfoSection,
        .bytes = {reinterpret_cast<const uint8_t*>(text.data()), text.size()}},
+      {.name = ".tachylite_call", .type = SHT_PROGBITS, .bytes = kernel.call},
   };
   return sim::write_elf({}, {.type = ET_REL, .machine = kElfMachine, .abi_version = 1}, sections);
 }

@@ -21,8 +21,7 @@ namespace {
 namespace backend = intel::backend;
 
 /// A call's memory holds the exchange words, the lock, shared memory, and then each thread's scratch memory.
-constexpr size_t kLockOffset = size_t{16} * abi::kExchangeWords * 4;
-constexpr size_t kSharedOffset = kLockOffset + 64;
+constexpr size_t kSharedOffset = backend::kLockOffset + 64;
 
 class Gen9Kernel final : public SimulatedKernel {
  public:
@@ -38,9 +37,9 @@ class Gen9Kernel final : public SimulatedKernel {
     const uint32_t together = binary_.has_barrier ? thread_count : 1;
     const size_t scratch_offset = kSharedOffset + align_up(binary_.shared_bytes, 64);
     std::byte* const own = worker.memory(scratch_offset + size_t{together} * binary_.scratch_bytes);
-    std::memset(own + kLockOffset, 0, sizeof(uint32_t));
-    const backend::Prepared prepared = backend::prepare(binary_.preamble, arguments, address_of(binary_.data.data()),
-                                                        address_of(own), address_of(own + kLockOffset));
+    std::memset(own + backend::kLockOffset, 0, sizeof(uint32_t));
+    const backend::Prepared prepared =
+        backend::prepare(binary_.preamble, arguments, {address_of(binary_.data.data()), address_of(own)}, memory());
     intel::Environment environment{.memory = &memory(),
                                    .surfaces = prepared.surfaces,
                                    .shared = {own + kSharedOffset, binary_.shared_bytes},

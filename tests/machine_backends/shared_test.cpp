@@ -23,6 +23,8 @@ constexpr Machine kMachines[] = {
     {"libresoc", 8, R"(: sv\.stw \*r[0-9]+,0\(r[0-9]+\))"},
     {"rdna2", 32, ": global_store_dword v[0-9]+, v[0-9]+, s"},
     {"rdna2", 64, ": global_store_dword v[0-9]+, v[0-9]+, s"},
+    {"gen9", 8, ": sends .* null:ud r[0-9]+ r[0-9]+ "},
+    {"gen9", 16, ": sends .* null:ud r[0-9]+ r[0-9]+ "},
 };
 
 std::ostream& operator<<(std::ostream& stream, const Machine& machine) {

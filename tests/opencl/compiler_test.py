@@ -1,5 +1,6 @@
 """The corpus, as Kernel SPIR-V, gives PoCL's results through our compiler on every device."""
 
+import tempfile
 import unittest
 
 import corpus
@@ -49,6 +50,15 @@ class SimulatedDevicesTest(Comparison):
 
     def test_gen9(self):
         self.check("gen9")
+
+    def test_gen9_from_our_own_zebin(self):
+        faults = []
+        for program in corpus.PROGRAMS + FRONT_END_PROGRAMS:
+            for launch in corpus.chosen(program):
+                with tempfile.NamedTemporaryFile() as file:
+                    corpus.translate(launch, "--target", "gen9", "--emit", "binary", "-o", file.name)
+                    faults += corpus.simulate(launch, file.name)
+        self.assertEqual("\n".join(faults), "")
 
 
 if __name__ == "__main__":

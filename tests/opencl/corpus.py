@@ -201,6 +201,15 @@ def simulate(launch, file, *options, environment=None):
         return compare(launch, [path.read_bytes() for path in outputs])
 
 
+def translate(launch, *options):
+    """What `tachylite compile` prints for the launch's kernel."""
+    shape = ["--kernel", launch.name, "--local-size", ",".join(map(str, launch.local_size))]
+    for argument in launch.arguments:
+        shape += ["--local-bytes", str(len(argument.data))] * (argument.kind == "local")
+    return subprocess.run([COMMAND, "compile", spirv(launch.program), *shape, *options], stdout=subprocess.PIPE,
+                          text=True, check=True).stdout
+
+
 def chosen(program):
     """The program's launches; only those named in the variable KERNELS, between commas, if that is set."""
     names = os.environ.get("KERNELS")

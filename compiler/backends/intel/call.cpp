@@ -1,23 +1,22 @@
 #include "compiler/backends/intel/call.h"
 
+#include <algorithm>
 #include <cstring>
-
-#include "base/bits.h"
 
 namespace tachylite::intel::backend {
 
-Prepared prepare(const Preamble& preamble, const abi::KernelArguments& arguments, uint64_t data, uint64_t exchange,
-                 uint64_t lock) {
+Prepared prepare(const Preamble& preamble, const abi::KernelArguments& arguments, const CallAddresses& addresses,
+                 const sim::Memory& memory) {
+  const auto [data, exchange] = addresses;
   const auto& [word0, word1, word2, word3] = arguments.words;
   std::vector<uint64_t> values;
   values.reserve(static_cast<size_t>(Root::count) + preamble.fetches.size());
-  values = {arguments.resources, arguments.parameters, word0, word1, word2, word3, data, exchange, lock, 0};
+  values = {
+      arguments.resources, arguments.parameters, word0, word1, word2, word3, data, exchange, exchange + kLockOffset, 0};
   for (const Preamble::Fetch& fetch : preamble.fetches) {
     const uint64_t address = values[fetch.base] + fetch.displacement;
     uint64_t value = fetch.size_bytes == 0 ? address : 0;
-    if (fetch.size_bytes != 0 && (!fetch.limit || values[*fetch.limit] >= fetch.end_bytes)) {
-      std::memcpy(&value, pointer_to<const void>(address), fetch.size_bytes);
-    }
+    if (fetch.size_bytes != 0 && values[fetch.limit] >= fetch.end_bytes) memory.read(address, &value, fetch.size_bytes);
     values.push_back(value);
   }
 
@@ -28,7 +27,9 @@ Prepared prepare(const Preamble& preamble, const abi::KernelArguments& arguments
   prepared.surfaces.reserve(preamble.surfaces.size());
   for (const Preamble::Surface& surface : preamble.surfaces) {
     const uint64_t size_bytes = values[surface.size] / surface.granule_bytes * surface.granule_bytes;
-    prepared.surfaces.emplace_back(pointer_to<std::byte>(values[surface.base]), size_bytes);
+    const sim::Region region = memory.find(values[surface.base]).value_or(sim::Region{values[surface.base]});
+    const uint64_t start = values[surface.base] - region.address;
+    prepared.surfaces.emplace_back(region.bytes + start, std::min(size_bytes, region.size_bytes - start));
   }
   return prepared;
 }

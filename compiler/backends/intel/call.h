@@ -3,11 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
 #include "hw/abi/kernel.h"
+#include "hw/sim/memory.h"
 
 namespace tachylite::intel::backend {
 
@@ -37,7 +37,7 @@ struct Preamble {
     uint64_t displacement = 0;
     uint32_t size_bytes = 0;
     /// The result is zero unless this value is at least `end_bytes`.
-    std::optional<uint32_t> limit;
+    uint32_t limit = 0;
     uint64_t end_bytes = 0;
   };
   struct Push {
@@ -66,7 +66,16 @@ struct Prepared {
   std::vector<std::span<std::byte>> surfaces{};
 };
 
-Prepared prepare(const Preamble& preamble, const abi::KernelArguments& arguments, uint64_t data, uint64_t exchange,
-                 uint64_t lock);
+struct CallAddresses {
+  uint64_t data = 0;
+  uint64_t exchange = 0;
+};
+
+/// The lock follows the exchange words of the widest subgroup.
+inline constexpr uint32_t kLockOffset = 16 * abi::kExchangeWords * 4;
+
+/// What is outside `memory` is fetched as zero, and is in no surface.
+Prepared prepare(const Preamble& preamble, const abi::KernelArguments& arguments, const CallAddresses& addresses,
+                 const sim::Memory& memory);
 
 }  // namespace tachylite::intel::backend

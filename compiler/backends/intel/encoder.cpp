@@ -71,6 +71,8 @@ class Encoder {
     bool is_landing = false;
     bool has_endif = false;
     bool is_marked_edge = false;
+    /// The block of the `while` that it follows. A jump from within that loop goes by way of the `while`.
+    std::optional<BlockId> after_while;
     /// The predecessors whose edges have code, and the blocks that hold it.
     std::vector<std::pair<BlockId, BlockId>> marked_edges;
   };
@@ -94,6 +96,7 @@ class Encoder {
 
   void study_edges() {
     for (const BlockId block : code_.endifs) facts_[block].has_endif = true;
+    for (const auto& [latch, after] : code_.whiles) facts_[after].after_while = latch;
     for (const BlockId block : function_.order) {
       const machine::Instruction* last = branch_of(block);
       const std::vector<BlockId>& successors = function_.blocks[block].successors;
@@ -106,7 +109,8 @@ class Encoder {
         facts_[beyond(edge)].marked_edges.emplace_back(block, edge);
       }
       if (opcode == Opcode::goto_ || opcode == Opcode::break_ || opcode == Opcode::join) {
-        facts_[beyond(successors[0])].is_landing = true;
+        Facts& target = facts_[beyond(successors[0])];
+        target.is_landing |= !target.after_while;
       }
       if (opcode == Opcode::goto_) facts_[form_of(*last).uip].is_landing = true;
     }
@@ -270,7 +274,9 @@ class Encoder {
     const std::vector<BlockId>& successors = function_.blocks[block].successors;
     std::optional<Operand> unused;
     Instruction made = placed(instruction, unused);
-    made.jip = label_of(beyond(successors[0]));
+    const BlockId target = beyond(successors[0]);
+    const std::optional<BlockId> latch = made.opcode != Opcode::jmpi ? facts_[target].after_while : std::nullopt;
+    made.jip = latch ? while_label(*latch) : label_of(target);
     if (is_endif) made.opcode = Opcode::endif;
     if (made.opcode == Opcode::break_) made.uip = while_label(made.uip);
     if (made.opcode == Opcode::while_) listing_.bind(while_label(block));
@@ -290,6 +296,10 @@ class Encoder {
                                  (opcode == Opcode::join || opcode == Opcode::else_ || opcode == Opcode::while_);
 
     listing_.bind(label_of(block));
+    // A loop that never goes round has no `while`.
+    if (facts.after_while && !listing_.is_bound(while_label(*facts.after_while))) {
+      listing_.bind(while_label(*facts.after_while));
+    }
     if ((facts.has_endif || facts.is_landing) && !lands_on_branch) {
       const Label next = listing_.new_label();
       listing_.add({.opcode = facts.has_endif ? Opcode::endif : Opcode::join,

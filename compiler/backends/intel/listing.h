@@ -18,6 +18,8 @@ class Listing {
 
   Label new_label();
   void bind(Label label) { places_[label] = code_.size(); }
+  /// No label is at the first instruction.
+  bool is_bound(Label label) const { return places_[label] != 0; }
   /// Its `jip` and `uip` are labels. Its regions are made the usual ones, and it is split in two if it is too wide.
   void add(Instruction instruction);
 

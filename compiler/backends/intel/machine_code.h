@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "compiler/backends/intel/call.h"
@@ -49,6 +50,8 @@ struct MachineCode {
   std::vector<uint64_t> constants;
   /// The blocks that start with an `endif`.
   std::vector<machine::BlockId> endifs;
+  /// The block of each `while`, and the one after it.
+  std::vector<std::pair<machine::BlockId, machine::BlockId>> whiles;
 
   Preamble preamble;
   /// The thread's scratch memory holds each lane's local arrays, and then the spills.

@@ -142,8 +142,10 @@ uint32_t Payload::number_of(const ir::Value* value, unsigned component) {
   }
   Preamble::Fetch fetch{.base = number_of(instruction.operand(0)), .displacement = *instruction.operand(1)->constant()};
   if (const std::optional<ir::MemoryAccess> access = ir::memory_access(instruction)) {
-    if (access->size != nullptr) fetch.limit = number_of(access->size);
-    fetch.end_bytes = fetch.displacement + value->type().bytes();
+    if (access->size != nullptr) {
+      fetch.limit = number_of(access->size);
+      fetch.end_bytes = fetch.displacement + value->type().bytes();
+    }
     fetch.size_bytes = value->type().scalar_bytes();
     fetch.displacement += uint64_t{component} * fetch.size_bytes;
   }

@@ -1,6 +1,7 @@
 // Control flow. A jump that the subgroup takes as one is a `jmpi`. Otherwise the hardware parks the channels that jump
 // at their target, and when none is left the thread goes on at the next place where some may be waiting.
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "base/error.h"
@@ -102,10 +103,11 @@ void Selector::select_region(const ir::Region& region) {
 void Selector::park(const ir::Instruction& jump, std::vector<BlockId> successors,
                     const std::optional<Value>& predicate) {
   if (jump.target() == nullptr) return b_.branch(Opcode::goto_, std::move(successors), predicate, end_);
-  const Construct& target = constructs_.at(jump.target());
+  Construct& target = constructs_.at(jump.target());
   const ir::Instruction* loop = jump.parent();
   while (loop != nullptr && loop->op() != Op::loop) loop = loop->parent();
   const bool is_exit = jump.op() == Op::exit;
+  target.waits_for_round |= !is_exit;
   // A `break` names its loop's `while`.
   b_.branch(is_exit && loop == jump.target() ? Opcode::break_ : Opcode::goto_, std::move(successors), predicate,
             is_exit && loop != jump.target() ? target.merge : target.next_round);
@@ -122,7 +124,7 @@ void Selector::select_jump(const ir::Instruction& jump) {
     wanted = jump.op() == Op::exit ? target.merge : target.next_round;
     // The `else` itself takes the channels that reach it to the `endif`.
     if (target.turn == waiting) wanted = waiting;
-    others_wait &= target.waiting.has_value();
+    others_wait &= target.waiting.has_value() && (jump.op() == Op::exit || target.waiting != waiting);
   }
   others_wait&& wanted != waiting ? park(jump, {waiting}, {}) : b_.finish({wanted});
 }
@@ -197,13 +199,13 @@ void Selector::select_loop(const ir::Instruction& instruction, Construct& constr
   construct.next_round = header;
   b_.finish({header});
   b_.start(header);
+  const size_t first_block = code_.function.order.size();
+  const BlockId round = b_.new_block();
+  b_.finish({round});
+  b_.start(round);
   if (parks) {
-    // No code can go on either edge of a `while`. So the allocator is told that it always leads to the header, and that
-    // the loop is left from there: whatever the next round needs is then done before it.
-    const BlockId round = b_.new_block();
-    construct.waiting = construct.next_round = b_.new_block();
-    b_.finish({construct.merge, round});
-    b_.start(round);
+    construct.next_round = b_.new_block();
+    construct.waiting = b_.new_block();
   }
 
   // A round reads copies, since its lanes may write the next round's values at any time. Most of them cost nothing.
@@ -213,6 +215,17 @@ void Selector::select_loop(const ir::Instruction& instruction, Construct& constr
   if (!parks) return;
   b_.start(construct.next_round);
   b_.branch(Opcode::while_, {header});
+
+  // No code can go on either edge of a `while`. So the allocator is told that it always leads to the header, and
+  // whatever the next round needs is done before it. The loop is then left from where its last channel leaves; or, if
+  // others may be waiting for the next round, from the header.
+  std::vector<machine::Block>& blocks = code_.function.blocks;
+  const BlockId when_empty = construct.waits_for_round ? construct.next_round : construct.merge;
+  for (const BlockId block : std::span(code_.function.order).subspan(first_block)) {
+    std::ranges::replace(blocks[block].successors, *construct.waiting, when_empty);
+  }
+  if (construct.waits_for_round) blocks[header].successors = {construct.merge, round};
+  code_.whiles.push_back({construct.next_round, construct.merge});
 }
 
 void Selector::select_construct(const ir::Instruction& instruction) {

@@ -34,6 +34,8 @@ class Selector {
     std::optional<machine::BlockId> turn;
     /// No lane has been given results yet.
     bool is_untouched = true;
+    /// Some `continue` parks channels.
+    bool waits_for_round = false;
     Values results;
     Values next_parameters;
   };
