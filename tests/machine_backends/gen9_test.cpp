@@ -1,4 +1,5 @@
 // What is particular to the Gen9 back end and its device.
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -120,6 +121,17 @@ TEST_F(Gen9Backend, WhatThePayloadHasNoRoomForIsLoaded) {
     b.store_memory(words, 0, sum);
   });
   EXPECT_EQ(words_[0], kCount * (kCount + 1));
+}
+
+TEST_F(Gen9Backend, AClampToOneIsASaturation) {
+  constexpr std::array<uint32_t, 6> kGiven = {0x80000000, 0x7fc00000, 0xbf800000, 1, 0x3f000000, 0x7f800000};
+  constexpr std::array<uint32_t, 6> kClamped = {0, 0, 0, 1, 0x3f000000, 0x3f800000};
+  std::ranges::copy(kGiven, words_.begin());
+  run(kGiven.size(), [](ir::Builder& b, Value* words, Value* index) {
+    b.store_memory(words, b.imul(index, 4), b.fclamp(b.load_memory(ir::kF32, words, b.imul(index, 4)), 0.0, 1.0));
+  });
+  EXPECT_TRUE(std::ranges::equal(words_.first(kClamped.size()), kClamped));
+  EXPECT_TRUE(matches(assembly(), R"(mov .*\(sat\))"));
 }
 
 TEST_F(Gen9Backend, MissingAtomicsAreLoops) {

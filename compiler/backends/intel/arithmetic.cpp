@@ -108,10 +108,17 @@ Value Builder::multiply(const Value& a, const Value& b) {
   return product;
 }
 
-Value Builder::join_halves(const Value& low, const Value& high) {
-  const Value joined = new_value(kU64, low.varies || high.varies);
-  add(form(Opcode::mov, joined.varies), {.destination = as(joined, kU32), .sources = {low}});
-  add(form(Opcode::mov, joined.varies), {.destination = as(joined, kU32, 4), .sources = {high}, .keeps = true});
+Value Builder::join(std::span<const Value> parts) {
+  if (parts.size() == 1) return parts[0];
+  const ir::Type type = parts[0].type.as_uint();
+  const Value joined = new_value(type == kU32 ? kU64 : kU32, std::ranges::any_of(parts, &Value::varies));
+  for (unsigned index = 0; index < parts.size(); ++index) {
+    const Value part = as(without_modifiers(parts[index]), type);
+    // There are no immediates as narrow as the part.
+    add(form(Opcode::mov, joined.varies), {.destination = as(joined, type, index * type.bytes()),
+                                           .sources = {part.bits ? constant_in_register(part) : part},
+                                           .keeps = index != 0});
+  }
   return joined;
 }
 

@@ -164,12 +164,12 @@ void Builder::assign_masked(const Value& variable, const Value& source, const st
 }
 
 bool Builder::retarget(const Value& variable, const Value& source) {
-  if (!fills_its_place(source) || source.stride_bytes != variable.stride_bytes || made(source) == nullptr) return false;
+  if (!fills_its_place(source) || source.stride_bytes != variable.stride_bytes) return false;
   for (auto instruction = instructions().rbegin(); instruction != instructions().rend(); ++instruction) {
     for (machine::Operand& operand : instruction->operands()) {
       if (operand.reg == variable.reg) return false;
       if (operand.reg != source.reg) continue;
-      if (operand.reads() || code_.forms[instruction->modifiers].no_mask) return false;
+      if (operand.reads() || instruction->is_renaming() || code_.forms[instruction->modifiers].no_mask) return false;
       operand = in_field(machine::update(variable.reg), operand.value);
       std::erase_if(recent_, [&](const Computed& computed) { return computed.result.reg == source.reg; });
       return true;

@@ -137,7 +137,8 @@ class Builder {
   /// `iand` or `ior` with a comparison that nothing else needs: that is then made only in the lanes that it decides.
   std::optional<Value> chain_comparison(ir::Op op, const Value& boolean, const Value& comparison);
   Value select(const Value& boolean, const Value& a, const Value& b);
-  Value join_halves(const Value& low, const Value& high);
+  /// One integer of them all, with the first in its lowest bits.
+  Value join(std::span<const Value> parts);
   /// A narrow integer as a u32.
   Value extend(const Value& source, bool is_signed);
 

@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <cmath>
 
 #include "base/bits.h"
 #include "base/error.h"
 #include "compiler/backends/intel/selector.h"
+#include "compiler/ir/alu.h"
 #include "compiler/ir/names.h"
 #include "compiler/ir/rewrite.h"
 
@@ -15,6 +17,29 @@ using ir::Op;
 
 constexpr uint32_t kWidestAccessBytes = ir::kMaxComponents * 8;
 constexpr uint64_t kMaxPrivateBytes = uint64_t{1} << 30;
+
+std::optional<double> real_constant(const ir::Value* value) {
+  const std::optional<uint64_t> bits = value->constant();
+  return bits ? std::optional(ir::float_from_bits(*bits, value->type())) : std::nullopt;
+}
+
+/// What a float is sure not to exceed, if it cannot be a NaN either.
+std::optional<double> upper_bound(const ir::Value* value) {
+  const ir::Instruction* made = value->definition();
+  if (made == nullptr || (made->op() != Op::fmin && made->op() != Op::fmul)) return std::nullopt;
+  const std::optional<double> second = real_constant(made->operand(1));
+  if (!second || !std::isfinite(*second)) return std::nullopt;
+  if (made->op() == Op::fmin) return second;
+  const std::optional<double> first = upper_bound(made->operand(0));
+  return first && *second > 0 ? std::optional(*first * *second) : std::nullopt;
+}
+
+/// The value that an `fmin` and the `fmax` before it clamp between zero and one, or null.
+const ir::Value* saturated(const ir::Instruction& alu) {
+  const ir::Instruction* lower = alu.op() == Op::fmin ? alu.operand(0)->defined_by(Op::fmax) : nullptr;
+  if (lower == nullptr || lower->operand(1)->constant() != 0 || real_constant(alu.operand(1)) != 1) return nullptr;
+  return lower->operand(0);
+}
 
 }  // namespace
 
@@ -34,8 +59,8 @@ void Selector::run() {
     if (bytes * b_.lanes() > kMaxPrivateBytes) {
       fail("a subgroup needs {} bytes of scratch memory, which is too much", bytes * b_.lanes());
     }
-    lane_bytes_ = static_cast<uint32_t>(bytes);
-    code_.private_bytes = lane_bytes_ * b_.lanes();
+    code_.private_bytes = static_cast<uint32_t>(bytes) * b_.lanes();
+    own_scratch_ = b_.alu(Op::imul, b_.alu(Op::iand, invocation_index(), b_.lanes() - 1), bytes);
   }
   uint32_t stretch = 0;
   ir::for_each_instruction(shader_, [&](const ir::Instruction& instruction) {
@@ -53,7 +78,9 @@ void Selector::run() {
 void Selector::define(const ir::Value* value, unsigned component, const Value& made) {
   const auto is_near = [&](const ir::Use& use) { return stretches_[use.user->id()] == stretch_; };
   const bool leaves_its_block = made.type.is_bool() && !std::ranges::all_of(value->uses(), is_near);
-  held(value, component) = leaves_its_block ? b_.lasting(made) : made;
+  Value& kept = held(value, component) = leaves_its_block ? b_.lasting(made) : made;
+  // An instruction that reads a part of each qword is split in two.
+  if (made.type.bits < 64 && made.stride_bytes == 8 && value->uses().size() > 1) kept = b_.packed(made);
 }
 
 Value Selector::invocation_index() {
@@ -70,6 +97,12 @@ Value Selector::select_alu(const ir::Instruction& instruction, unsigned componen
     sources[index] = held(instruction.operand(index), component);
   }
   if (instruction.has(ir::Property::Conversion)) return b_.convert(op, sources[0], instruction.type().scalar());
+  if (const ir::Value* clamped = saturated(instruction)) {
+    return b_.compute({.opcode = Opcode::mov, .saturate = true}, sources[0].type, {held(clamped, component)});
+  }
+  if ((op == Op::f2i_trunc || op == Op::f2i_round) && upper_bound(instruction.operand(0)).value_or(0x1p31) < 0x1p30) {
+    return b_.convert(Op::f2i, op == Op::f2i_round ? b_.alu(Op::fround_even, sources[0]) : sources[0], kU32);
+  }
   if ((op == Op::fmin || op == Op::fmax) && instruction.attributes.has(Attribute::approximate)) {
     return b_.extreme(op, sources[0], sources[1]);
   }

@@ -84,8 +84,10 @@ void Selector::hand_over(const ir::Instruction& jump, const std::optional<Value>
   Construct& target = constructs_.at(jump.target());
   if (jump.op() != Op::exit)
     return pass(jump.operands(), target.next_parameters, divergence_.mixes_lanes(jump), predicate);
-  const bool is_first =
-      std::exchange(target.is_untouched, false) && jump.parent() == jump.target() && jump.target()->op() != Op::loop;
+  // The first lanes to arrive have no others' results to keep. Before an `else` they keep them all the same, so that
+  // the results are where the edge that skips to it has them.
+  const bool is_first = std::exchange(target.is_untouched, false) && jump.parent() == jump.target() &&
+                        jump.target()->op() != Op::loop && !target.turn;
   pass(jump.operands(), target.results, divergence_.mixes_lanes(jump) && !is_first, predicate);
 }
 

@@ -1,6 +1,8 @@
 // Loads, stores, atomics and barriers: messages to the data port. Memory whose address the caller knows is a surface,
 // which the hardware keeps accesses within. Anything else is reached by 64-bit addresses.
 #include <algorithm>
+#include <bit>
+#include <span>
 
 #include "base/bits.h"
 #include "base/error.h"
@@ -61,9 +63,8 @@ Selector::Location Selector::locate(const ir::Instruction& instruction, const ir
     location.message.surface = kSharedMemory;
   } else if (access.space == Space::scratch) {
     const uint32_t end = align_up(shader_.info.scratch_bytes, 8);
-    const Value own = b_.alu(Op::imul, b_.alu(Op::iand, invocation_index(), b_.lanes() - 1), lane_bytes_);
     const Value within = offset.bits ? u32(std::min<uint64_t>(*offset.bits, end)) : b_.alu(Op::umin, offset, end);
-    location.address = within.bits == 0 ? own : b_.alu(Op::iadd, own, within);
+    location.address = within.bits == 0 ? own_scratch_ : b_.alu(Op::iadd, own_scratch_, within);
   } else if (const std::optional<uint8_t> surface = payload_.surface(instruction)) {
     location.message.surface = *surface;
     if (needs_bounds_test(access, type)) location.address = b_.select(is_inside(), offset, u32(kPastAnyBuffer));
@@ -109,18 +110,39 @@ Selector::Values Selector::transfer(const Location& location, Message message, u
   return b_.split(response, count);
 }
 
+/// Narrow components go as many at a time as make a word or a dword.
+Selector::Values Selector::move_narrow(const Location& location, ir::Type type, const Values& stored, bool has_effect) {
+  const unsigned bytes = type.scalar_bytes();
+  Message message = location.message;
+  message.kind = MessageKind::bytes;
+  Values results;
+  for (unsigned first = 0, count = 0; first < type.components; first += count) {
+    count = std::bit_floor(std::min(type.components - first, 4 / bytes));
+    message.element_bytes = static_cast<uint8_t>(count * bytes);
+    Values data;
+    if (!stored.empty()) data = {b_.join(std::span(stored).subspan(first, count))};
+    for (const Value& word : transfer(location, message, first * bytes, data, has_effect)) {
+      for (unsigned part = 0; part < count; ++part) {
+        results.push_back(as(part == 0 ? word : b_.alu(Op::ushr, word, uint64_t{part} * type.bits), type.scalar()));
+      }
+    }
+  }
+  return results;
+}
+
 Selector::Values Selector::move_data(const ir::Instruction& instruction, const Location& location, ir::Type type,
                                      const Values& stored) {
   const bool has_effect = !stored.empty() || instruction.attributes.has(Attribute::coherent);
   const uint32_t bytes = type.scalar_bytes();
+  if (bytes < 4) return move_narrow(location, type, stored, has_effect);
   const uint32_t alignment =
       instruction.attributes.has(Attribute::align) ? instruction.attributes.get(Attribute::align) : bytes;
   Message message = location.message;
   const bool halves = bytes == 8 && (!message.a64 || alignment < 8);
   message.element_bytes = static_cast<uint8_t>(halves ? 4 : bytes);
-  message.kind = message.element_bytes == 8                     ? MessageKind::scattered
-                 : message.element_bytes == 4 && alignment >= 4 ? MessageKind::untyped
-                                                                : MessageKind::bytes;
+  message.kind = message.element_bytes == 8 ? MessageKind::scattered
+                 : alignment >= 4           ? MessageKind::untyped
+                                            : MessageKind::bytes;
   Values elements;
   for (const Value& value : stored) {
     if (!halves) elements.push_back(value);
@@ -142,7 +164,7 @@ Selector::Values Selector::move_data(const ir::Instruction& instruction, const L
 
   Values results;
   for (size_t index = 0; index < loaded.size(); index += halves ? 2 : 1) {
-    results.push_back(as(halves ? b_.join_halves(loaded[index], loaded[index + 1]) : loaded[index], type.scalar()));
+    results.push_back(as(halves ? b_.join(std::span(loaded).subspan(index, 2)) : loaded[index], type.scalar()));
   }
   return results;
 }

@@ -82,6 +82,7 @@ class Selector {
   Location locate(const ir::Instruction& instruction, const ir::MemoryAccess& access, ir::Type type);
   Values transfer(const Location& location, Message message, uint32_t displacement, const Values& stored,
                   bool has_effect);
+  Values move_narrow(const Location& location, ir::Type type, const Values& stored, bool has_effect);
   Values move_data(const ir::Instruction& instruction, const Location& location, ir::Type type, const Values& stored);
   Value select_atomic(const ir::Instruction& instruction, const ir::MemoryAccess& access, const Location& location);
   void select_image_size(const ir::Instruction& instruction);
@@ -106,8 +107,8 @@ class Selector {
   uint32_t stretch_ = 0;
   std::unordered_map<const ir::Instruction*, Construct> constructs_;
   machine::BlockId end_ = 0;
-  /// Of local arrays, for each lane.
-  uint32_t lane_bytes_ = 0;
+  /// Where each lane's local arrays start.
+  Value own_scratch_;
 };
 
 }  // namespace tachylite::intel::backend
