@@ -79,6 +79,20 @@ class ProfileTest(InspectTest):
         named = {event["tid"] for event in events if event["name"] == "thread_name"}
         self.assertEqual({event["tid"] for event in events if event["ph"] == "X"}, named)
 
+    def test_each_thread_of_the_trace_nests_its_spans_as_perfetto_requires(self):
+        for arguments in (["vertices=90", "size=200", *self.compile("branchy.frag")],
+                          ["rays", *self.compile("plain.rgen")]):
+            self.run_guest(["--profile", "out"], arguments, threads=3)
+            events = json.loads((self.folder / "out/trace.json").read_text())["traceEvents"]
+            spans = sorted((event["tid"], round(event["ts"] * 1000), -round(event["dur"] * 1000))
+                           for event in events if event["ph"] == "X")
+            self.assertGreater(len(spans), 5)
+            ends = []
+            for thread, start, negative_duration in spans:
+                ends = [end for end in ends if end > (thread, start)]
+                ends.append((thread, start - negative_duration))
+                self.assertEqual(ends[-1], min(ends))
+
     def test_counts_and_heat_follow_from_the_scene_and_markup_stays_text(self):
         [heat] = [command["heat"] for command in self.profile("--counts")["commands"] if command["heat"]]
         self.assertEqual(heat["sums"]["overdraw"], [3] * 32 * 32)
