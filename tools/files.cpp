@@ -1,6 +1,7 @@
 #include "tools/files.h"
 
 #include <array>
+#include <cctype>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -39,6 +40,12 @@ void write_file(const std::string& path, std::string_view bytes) {
   if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() || std::fflush(file.get()) != 0) {
     fail("cannot write {}: {}", path == "-" ? "to standard output" : path, std::strerror(errno));
   }
+}
+
+std::string in_lower_case(std::string_view name) {
+  std::string lower(name);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return lower;
 }
 
 }  // namespace tachylite::tools

@@ -9,4 +9,7 @@ namespace tachylite::tools {
 std::string read_file(const std::string& path);
 void write_file(const std::string& path, std::string_view bytes);
 
+/// For comparing extensions.
+std::string in_lower_case(std::string_view name);
+
 }  // namespace tachylite::tools

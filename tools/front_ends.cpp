@@ -10,6 +10,7 @@
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
 #include "compiler/spirv/read.h"
+#include "tools/files.h"
 #include "tools/kernel_launch.h"
 
 namespace tachylite::tools {
@@ -22,16 +23,28 @@ constexpr std::string_view kSwappedMagic = "\x07\x23\x02\x03";
 
 bool has_magic(std::string_view bytes) { return bytes.starts_with(kMagic) || bytes.starts_with(kSwappedMagic); }
 
+/// Without a byte-order mark, and with every line ending as on Unix.
+std::string plain_text(std::string_view bytes) {
+  bytes = ir::strip_byte_order_mark(bytes);
+  std::string text;
+  for (size_t at = 0; at < bytes.size(); ++at) {
+    if (!bytes.substr(at).starts_with("\r\n")) text += bytes[at] == '\r' ? '\n' : bytes[at];
+  }
+  return text;
+}
+
 Language find_language(const SourceFile& file) {
+  const std::string name = in_lower_case(file.name);
   const auto holds = [&](std::string_view text) { return file.bytes.find(text) != std::string::npos; };
   if (has_magic(file.bytes)) return Language::spirv;
   if (file.bytes.starts_with("\xff\xfe") || file.bytes.starts_with("\xfe\xff"))
     fail("{}: it is UTF-16; save it as UTF-8", file.name);
   if (file.bytes.empty()) fail("{}: it is empty", file.name);
-  if (file.name.ends_with(".spv")) return Language::spirv;
-  if (file.name.ends_with(".spvasm")) return Language::assembly;
-  if (file.name.ends_with(".tir")) return Language::text_ir;
-  if (file.name.ends_with(".glsl") || glsl_stage(file.name)) return Language::glsl;
+  if (name.ends_with(".spv")) return Language::spirv;
+  if (name.ends_with(".spvasm")) return Language::assembly;
+  if (name.ends_with(".tir")) return Language::text_ir;
+  if (name.ends_with(".glsl") || glsl_stage(file.name)) return Language::glsl;
+  if (name.ends_with(".cl")) fail("{}: compile OpenCL C to SPIR-V first, as with clang --target=spirv64 -c", file.name);
   // Assembly may quote the GLSL that it came from.
   if (holds("OpMemoryModel")) return Language::assembly;
   if (holds("#version")) return Language::glsl;
@@ -99,9 +112,9 @@ std::unique_ptr<ir::Shader> read_module(const SourceFile& file, std::span<const 
   });
 }
 
-std::unique_ptr<ir::Shader> read_text_ir(const SourceFile& file) {
+std::unique_ptr<ir::Shader> read_text_ir(const SourceFile& file, std::string_view text) {
   // What follows in a test of a pass is that pass's result.
-  const std::string_view text = std::string_view(file.bytes).substr(0, file.bytes.find("\n; expect:"));
+  text = text.substr(0, text.find("\n; expect:"));
   std::unique_ptr<ir::Shader> shader = naming(file, ":", [&] { return ir::parse(text); });
   if (file.stage) shader->info.stage = *file.stage;
   if (file.entry_point.empty()) return shader;
@@ -112,9 +125,9 @@ std::unique_ptr<ir::Shader> read_text_ir(const SourceFile& file) {
 }
 
 std::unique_ptr<ir::Shader> read(const SourceFile& file, Language language) {
-  if (language == Language::text_ir) return read_text_ir(file);
   if (language == Language::spirv) return read_module(file, naming(file, ": ", [&] { return words_of(file.bytes); }));
-  const std::string_view text = ir::strip_byte_order_mark(file.bytes);
+  const std::string text = plain_text(file.bytes);
+  if (language == Language::text_ir) return read_text_ir(file, text);
   if (language == Language::assembly) return read_module(file, naming(file, ":", [&] { return assemble(text); }));
   const std::optional<ir::Stage> stage = file.stage ? file.stage : glsl_stage(file.name);
   if (!stage) fail("{}: give its stage with --stage, or a name that ends in .comp, .vert, .frag and so on", file.name);
@@ -129,7 +142,7 @@ bool is_spirv(std::string_view bytes) {
 }
 
 std::vector<uint32_t> spirv_words(std::string_view bytes) {
-  return has_magic(bytes) ? words_of(bytes) : assemble(ir::strip_byte_order_mark(bytes));
+  return has_magic(bytes) ? words_of(bytes) : assemble(plain_text(bytes));
 }
 
 std::unique_ptr<ir::Shader> load_shader(const SourceFile& file) {

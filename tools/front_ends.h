@@ -30,7 +30,7 @@ std::vector<uint32_t> spirv_words(std::string_view bytes);
 std::unique_ptr<ir::Shader> load_shader(const SourceFile& file);
 
 /// The stage that a name such as `blur.comp` or `blur.comp.glsl` gives.
-std::optional<ir::Stage> glsl_stage(std::string_view name);
+std::optional<ir::Stage> glsl_stage(std::string_view file_name);
 std::vector<uint32_t> compile_glsl(const std::string& name, std::string_view text, ir::Stage stage);
 
 }  // namespace tachylite::tools

@@ -77,8 +77,9 @@ class Includer : public glslang::TShader::Includer {
 
 }  // namespace
 
-std::optional<ir::Stage> glsl_stage(std::string_view name) {
-  if (name.ends_with(".glsl")) name = name.substr(0, name.rfind('.'));
+std::optional<ir::Stage> glsl_stage(std::string_view file_name) {
+  std::string name = in_lower_case(file_name);
+  if (name.ends_with(".glsl")) name.resize(name.rfind('.'));
   const auto* found =
       std::ranges::find_if(kStages, [&](const GlslStage& row) { return name.ends_with(row.extension); });
   return found != std::end(kStages) ? std::optional(found->stage) : std::nullopt;

@@ -134,7 +134,8 @@ State read_state(const Json& json, SparseMemory& memory) {
   }
   const auto length = [&](const char* key, uint64_t in_svstate, uint64_t absent) {
     if (!json.contains(key)) return json.contains("svstate") ? in_svstate : absent;
-    const uint64_t value = parse_number(json[key].dump(), 10, kMaxVectorLength, key);
+    if (!json[key].is_number()) fail("{} must be a number, not {}", key, json[key].dump());
+    const uint64_t value = parse_number(fmt::format("{}", json[key].get<double>()), 10, kMaxVectorLength, key);
     if (json.contains("svstate") && value != in_svstate) fail("{} is {}, but svstate holds {}", key, value, in_svstate);
     return value;
   };

@@ -23,7 +23,7 @@ class Condition:
 
 
 def read_case_list(path: Path, conditions: Sequence[Condition] = ()) -> list[str]:
-    """Reads one name a line, or the first column of a tab-separated table whose first row may name the columns."""
+    """Reads one name a line, or from a tab-separated table: the column that is headed `case`, or else the first."""
     rows = [(number, [cell.strip().strip('"') for cell in line.split("\t")]) for number, line in read_lines(path)]
     has_header = bool(rows) and "." not in rows[0][1][0]
     header = rows.pop(0)[1] if has_header else []
@@ -32,11 +32,12 @@ def read_case_list(path: Path, conditions: Sequence[Condition] = ()) -> list[str
             raise RunnerError(f'{path} has no column "{condition.column}"; it has {", ".join(header) or "no header"}')
     cases = []
     for number, cells in rows:
-        if not _CASE_NAME.fullmatch(cells[0]):
-            raise RunnerError(f'{path}:{number}: "{cells[0]}" is not a case name such as {PACKAGE}.api.smoke.triangle')
         row = dict(zip(header, cells))
+        name = row.get("case", cells[0])
+        if not _CASE_NAME.fullmatch(name):
+            raise RunnerError(f'{path}:{number}: "{name}" is not a case name such as {PACKAGE}.api.smoke.triangle')
         if all(row.get(condition.column) in condition.values for condition in conditions):
-            cases.append(cells[0])
+            cases.append(name)
     return cases
 
 

@@ -101,6 +101,7 @@ class CommandTest(unittest.TestCase):
         names = ["a.spv", self.write("big endian", swapped.tobytes()), self.write("no_extension", assembly)]
         for name, text in (("w.comp.glsl", COMPUTE), ("w.spvasm", assembly), ("w.tir", as_read)):
             names.append(self.write(name, "\ufeff" + text.replace("\n", "\r\n")))
+            names.append(self.write(name.upper(), text.replace("\n", "\r")))
         for name in names:
             with self.subTest(name):
                 self.assertEqual(self.output("compile", name), expected)
