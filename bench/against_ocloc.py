@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compares the Gen9 back end's instruction counts with ocloc's, on the same OpenCL kernels and at the same SIMD width."""
+"""Compares the Gen9 back end's instruction counts with ocloc's, on the same kernels and at the same SIMD width."""
 
 import argparse
 import re
@@ -44,8 +44,8 @@ def main() -> int:
         folder = Path(name)
         for program in options.programs:
             source = program.read_text()
-            (folder / "fixed.cl").write_text(re.sub(
-                r"^kernel ", f"kernel __attribute__((intel_reqd_sub_group_size({options.width}))) ", source, flags=re.M))
+            width = f"__attribute__((intel_reqd_sub_group_size({options.width})))"
+            (folder / "fixed.cl").write_text(source.replace("\nkernel ", f"\nkernel {width} "))
             run(folder, "ocloc", *"compile -q -file fixed.cl -device skl --format zebin -output theirs".split(),
                 "-output_no_suffix")
             run(folder, *"clang-15 -target spir64 -O2 -emit-llvm -o module.bc -c".split(), program.resolve())
