@@ -3,29 +3,20 @@
 #include <cstring>
 
 #include "base/bits.h"
-#include "compiler/ir/rewrite.h"
 #include "compiler/pipeline_steps.h"
 #include "compiler/prepare.h"
 #include "hw/abi/opencl.h"
 #include "runtime/dispatch.h"
 #include "runtime/heap.h"
+#include "runtime/inspect/track.h"
+#include "tools/files.h"
 #include "tools/front_ends.h"
 #include "tools/kernel_launch.h"
+#include "tools/kernel_overruns.h"
+#include "tools/kernel_printf.h"
 
 namespace tachylite::tools {
 namespace {
-
-using ir::Op;
-using ir::Value;
-
-/// An access past the end of a buffer. One store writes all of it.
-struct Overrun {
-  uint32_t size_bytes = 0;
-  uint32_t argument = 0;
-  int32_t offset = 0;
-  /// Of the SPIR-V instruction.
-  uint32_t word = 0;
-};
 
 /// The launch in device memory.
 class Memory {
@@ -76,28 +67,6 @@ spirv::KernelShape fit(const KernelLaunch& launch, const spirv::KernelSignature&
   return shape;
 }
 
-/// The devices drop an access past a buffer's end, as Vulkan has it. This makes the kernel note one as well.
-void watch_buffers(ir::Shader& shader, const KernelLaunch& launch, const Overrun& overrun) {
-  ir::rewrite(shader, [&](ir::Builder& b, const ir::Instruction& access) -> Value* {
-    if (access.op() != Op::load_deref && access.op() != Op::store_deref && access.op() != Op::atomic_deref)
-      return nullptr;
-    const ir::Type ref = access.operand(0)->type();
-    if (ref.storage != ir::Storage::storage_buffer) return nullptr;
-    // As `lower_kernel_pointers` leaves it: a cast of an element of a cast of the variable.
-    const auto [bytes, offset] = access.operand(0)->definition()->operand(0)->definition()->sources<2>();
-    const ir::Variable& buffer = *bytes->definition()->operand(0)->definition()->variable;
-    const uint32_t argument = buffer.attributes.get(ir::Attribute::binding) - abi::kFirstKernelBufferBinding;
-    const size_t buffer_bytes = launch.arguments[argument].bytes.size();
-    const uint32_t size_bytes = ref.pointee->value.bytes();
-    Value* const where = offset;
-    b.if_then(b.ule(buffer_bytes + 1 - std::min<size_t>(size_bytes, buffer_bytes + 1), where), [&] {
-      Value* record = b.vec({b.u32(size_bytes), b.u32(argument), where, b.u32(access.location.word)});
-      b.store_memory(b.u64(address_of(&overrun)), 0, record, {{ir::Attribute::align, 4}});
-    });
-    return nullptr;
-  });
-}
-
 void bind_arguments(const KernelLaunch& launch, const spirv::KernelSignature& signature, Memory& memory,
                     abi::KernelSet& set) {
   for (size_t index = 0; index < launch.arguments.size(); ++index) {
@@ -109,10 +78,19 @@ void bind_arguments(const KernelLaunch& launch, const spirv::KernelSignature& si
   }
 }
 
+void dispatch(runtime::Device& device, runtime::Program& program, const abi::KernelSet& set) {
+  runtime::Engine engine(device);
+  const auto run = [&] {
+    if (engine.track() != nullptr) engine.track()->begin_command("tachylite sim", 0);
+    runtime::dispatch(engine, program, {.sets = {address_of(&set)}}, {}, set.work.workgroup_count);
+  };
+  engine.track() != nullptr ? engine.track()->follow(run) : run();
+}
+
 }  // namespace
 
 void run_spirv_kernel(std::string_view file, KernelLaunch& launch) {
-  const Settings settings = settings_for(launch.request);
+  Settings settings = settings_for(launch.request);
   const std::vector<uint32_t> words = spirv_words(file);
   const std::vector<std::string> names = spirv::list_kernels(words);
   const std::string& name = names[launch.choose_kernel(names)];
@@ -122,28 +100,41 @@ void run_spirv_kernel(std::string_view file, KernelLaunch& launch) {
     return fit(launch, signature);
   });
 
+  const KernelPrinter printer(*shader);
+  // Workgroups then print in order.
+  if (printer.is_used()) settings.threads = 1;
+
   runtime::Device device(runtime::find_target(settings.targets.front()), settings);
   Memory memory(device.heap());
   auto& set = memory.make<abi::KernelSet>();
-  const auto& overrun = memory.make<Overrun>();
   set.work = launch.work_properties(shader->info.workgroup_size);
   bind_arguments(launch, signature, memory, set);
+  if (printer.is_used()) {
+    const std::vector<uint64_t> zeros(abi::kPrintBufferWords);
+    const auto size_bytes = static_cast<uint32_t>(std::span(zeros).size_bytes());
+    set.print_buffer = {memory.copy(zeros.data(), size_bytes), size_bytes};
+  }
 
-  // Cycles are counted of the kernel alone.
-  if (settings.timing_model.empty()) {
+  OverrunWatch overruns(memory.make<OverrunWatch::Record>());
+  // Cycles and counts are to be those of the kernel alone.
+  if (settings.timing_model.empty() && settings.inspect.profile_folder.empty()) {
     compiler::refuse_malformed(*shader);
     passes::PassManager passes(*shader, device.shader_options());
     compiler::lower_functions(passes);
-    watch_buffers(*shader, launch, overrun);
+    overruns.add_to(*shader, launch);
   }
-  compiler::prepare_ir(*shader, nullptr, device.shader_options());
+  const abi::ResourceLayout layout = abi::kernel_set_layout();
+  const compiler::ShaderSource source{words, ir::Stage::compute, name};
+  compiler::prepare_ir(*shader, &layout, device.shader_options(), &source);
   runtime::Program program(device, std::move(shader), fmt::format("the kernel '{}'", name));
-  runtime::Engine engine(device);
-  runtime::dispatch(engine, program, {.sets = {address_of(&set)}}, {}, set.work.workgroup_count);
+  dispatch(device, program, set);
 
-  if (overrun.size_bytes != 0) {
-    fail("the kernel '{}' accessed {} bytes at offset {} of its argument {}, which has {}, at word {}", name,
-         overrun.size_bytes, overrun.offset, overrun.argument, set.buffers[overrun.argument].size_bytes, overrun.word);
+  if (printer.is_used()) {
+    write_file("-", printer.print({pointer_to<const uint64_t>(set.print_buffer.address), abi::kPrintBufferWords}));
+  }
+  overruns.report(program.name());
+  if (std::ranges::count(device.inspector().take_messages(), true, &runtime::inspect::Message::is_error) != 0) {
+    fail("the checker found faults in {}", program.name());
   }
   for (size_t index = 0; index < launch.arguments.size(); ++index) {
     const abi::BufferDescriptor& buffer = set.buffers[index];

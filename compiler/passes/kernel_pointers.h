@@ -11,6 +11,16 @@ namespace tachylite::passes {
 
 inline bool has_tag(const ir::Variable& variable) { return variable.attributes.has(ir::Attribute::index); }
 
+struct KernelPlace {
+  ir::Variable* variable = nullptr;
+  /// In bytes.
+  ir::Value* offset = nullptr;
+};
+
+/// Where an access goes once `lower_kernel_pointers` has run. Nowhere for one to private memory or a device address,
+/// or for any other instruction.
+KernelPlace kernel_place(const ir::Instruction& access);
+
 /// The bits of scalars side by side, the first lowest.
 ir::Value* join_pieces(ir::Builder& b, const ir::Values& pieces, ir::Type scalar);
 /// The bytes of a scalar from `first_byte` on, as many as `piece` holds.

@@ -14,6 +14,7 @@
 #include "compiler/passes/limits.h"
 #include "compiler/passes/optimize.h"
 #include "compiler/passes/passes.h"
+#include "compiler/passes/rules.h"
 
 namespace tachylite::passes {
 namespace {
@@ -243,6 +244,15 @@ class Lowering {
 };
 
 }  // namespace
+
+KernelPlace kernel_place(const ir::Instruction& access) {
+  if (access.op() != Op::load_deref && access.op() != Op::store_deref && access.op() != Op::atomic_deref) return {};
+  const Value* place = source_of(access.operand(0), Op::deref_cast);
+  const Value* bytes = place != nullptr ? source_of(place, Op::deref_array) : nullptr;
+  const Value* whole = bytes != nullptr ? source_of(bytes, Op::deref_cast) : nullptr;
+  if (whole == nullptr || whole->defined_by(Op::deref_var) == nullptr) return {};
+  return {whole->definition()->variable, place->definition()->operand(1)};
+}
 
 bool lower_kernel_pointers(ir::Shader& shader, compiler::AddressFormat buffer_format) {
   if (!shader.info.opencl ||

@@ -146,6 +146,18 @@ Path ModuleFacts::path_of(const ir::Instruction& access, size_t operand) const {
   }
   if (step != nullptr && step->op() == Op::deref_var) path.root = step;
 
+  // A kernel's variables have no structure to follow.
+  if (access.region()->shader().info.opencl) {
+    while (step != nullptr && (step->op() == Op::deref_cast || step->op() == Op::deref_array)) {
+      step = step->operand(0)->definition();
+    }
+    if (step != nullptr && step->op() == Op::deref_var) path.root = step;
+    path.text = path.root != nullptr && !path.variable()->name.empty() ? path.variable()->name : "a variable";
+    for (Path::Step& each : path.steps) each.text_before = path.text.size();
+    path.text += "[]";
+    return path;
+  }
+
   // The module's type is walked beside the IR's, for as long as they agree.
   Id type = 0;
   const bool stores = access.op() != Op::load_deref && operand == 0;

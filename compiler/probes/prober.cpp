@@ -157,7 +157,7 @@ void Instrumenter::after_inlining() {
 void Instrumenter::before_resources() {
   if (!prober_ || !prober_->catalog.settings().check) return;
   note_origins(*prober_);
-  check_descriptors(*prober_);
+  if (!prober_->shader.info.opencl) check_descriptors(*prober_);
   check_images(*prober_);
 }
 

@@ -17,6 +17,7 @@ ResourceLayout kernel_set_layout() {
     set.push_back({kFirstKernelBufferBinding + index, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1,
                    kFirstBytes + index * kStrideBytes, kStrideBytes});
   }
+  set.push_back({kPrintBinding, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, offsetof(KernelSet, print_buffer), kStrideBytes});
   return layout;
 }
 

@@ -18,6 +18,11 @@ inline constexpr uint32_t kKernelValuesBinding = 1;
 /// Argument N, if it points to global or constant memory, is the storage buffer at this binding plus N.
 inline constexpr uint32_t kFirstKernelBufferBinding = 2;
 
+/// Where `printf` leaves its records, as u64s. The first counts those asked for after it. A record is the pointer to its
+/// format, the count of its scalars, and those: integers extended with zeros, and floats as doubles.
+inline constexpr uint32_t kPrintBinding = kFirstKernelBufferBinding + kMaxKernelArguments;
+inline constexpr uint32_t kPrintBufferWords = 1 << 19;
+
 struct WorkProperties {
   std::array<uint32_t, 3> workgroup_count{};
   uint32_t dimensions = 1;
@@ -31,6 +36,7 @@ struct WorkProperties {
 struct KernelSet {
   WorkProperties work;
   std::array<BufferDescriptor, kMaxKernelArguments> buffers{};
+  BufferDescriptor print_buffer;
   std::array<std::byte, kMaxKernelValueBytes> values{};
 };
 

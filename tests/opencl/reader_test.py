@@ -4,6 +4,7 @@ import itertools
 import os
 import random
 import unittest
+import unittest.mock
 
 import corpus
 from sources import PRODUCERS, SourceCase
@@ -126,7 +127,14 @@ kernel __attribute__((reqd_work_group_size(4, 1, 1))) void fixed(local int* cell
 kernel void from_integer(ulong address) { *(global int*)address = 1; }
 kernel void endless(volatile global int* flag) { while (*flag == 0); }
 kernel void picture(read_only image2d_t image, global int* out) { *out = get_image_width(image); }
-kernel void talks() { printf("%d", 1); }
+kernel void talks(char small) {
+  int i = get_global_id(0);
+  printf("%d%%: %-4s|%5.2f|%v2hhd|%lx|%c\\n", -i, i ? "yes" : "no", i + 0.5f, (char2)(small, 7), 1ul << 40, 'a' + i);
+}
+kernel void racy(global int* out, local int* cells) {
+  cells[get_local_id(0)] = get_local_id(0);
+  out[get_local_id(0)] = cells[get_local_id(0) ^ 1];
+}
 int elsewhere(int);
 kernel void unlinked(global int* out) { *out = elsewhere(1); }
 """
@@ -178,7 +186,21 @@ class CommandTest(SourceCase):
         self.expect_refusal("sim", "--kernel fixed --global-size 8 --local-size 8 --arg local:16 --arg out:4:out",
                             "--local-size is 8,1,1, but the kernel requires 4,1,1")
 
+    def test_printf_writes_to_standard_output(self):
+        for producer, target in zip(PRODUCERS, ("host", "gen9")):
+            done = self.command("sim", self.spirv(KERNELS, producer), "--target", target,
+                                *"--kernel talks --global-size 2 --arg i8:-3".split())
+            self.assertEqual((done.stdout, done.stderr),
+                             ("0%: no  | 0.50|-3,7|10000000000|a\n-1%: yes | 1.50|-3,7|10000000000|b\n", ""))
+
+    def test_the_checker_finds_a_missing_barrier(self):
+        with unittest.mock.patch.dict(os.environ, TACHYLITE_CHECK="1"):
+            self.expect_refusal("sim", "--kernel racy --global-size 4 --arg out:16:out --arg local:16", "race")
+            self.assertEqual(self.scaled(self.SCALE), [4.5, 7])
+
     def test_faults_are_reported(self):
+        self.expect_refusal("sim", "--kernel racy --global-size 4 --arg out:16:out --arg local:8",
+                            "of 'argument1', which has 8")
         for target in "host", "libresoc":
             self.expect_refusal("sim", f"--kernel from_integer --global-size 1 --arg u64:0x1000 --target {target}",
                                 "address 0x1000")
@@ -187,7 +209,6 @@ class CommandTest(SourceCase):
 
     def test_what_is_not_supported_is_refused_by_name(self):
         self.expect_refusal("compile", "--kernel picture -o out", "images, samplers, pipes and queues")
-        self.expect_refusal("compile", "--kernel talks -o out", "printf is not supported")
         self.expect_refusal("compile", "--kernel unlinked -o out", "it calls 'elsewhere'")
         self.expect_refusal("compile", "--kernel from_integer --option buffer_format=index_offset -o out",
                             "made from an integer")
@@ -199,6 +220,20 @@ class CommandTest(SourceCase):
         self.assertIn("shared_bytes: 96", done.stdout)
         self.assertEqual(done.stderr, "")
         self.assertIn("--local-size chooses", self.command("compile", self.file, "--kernel", "scale").stderr)
+
+
+class DamagedModuleTest(SourceCase):
+    def test_a_changed_word_gives_an_error_or_a_kernel(self):
+        generator = random.Random(1)
+        words = corpus.unpack("u32", self.spirv(VERSION_2).read_bytes())
+        statuses = set()
+        for _ in range(int(os.environ.get("MUTANTS", 100))):
+            changed = list(words)
+            changed[generator.randrange(len(words) // 3, len(words))] += generator.choice([-3, -1, 1, 2])
+            (self.folder / "changed.spv").write_bytes(corpus.pack("u32", [word & MASK for word in changed]))
+            name = generator.choice(["generic_pointers", "groups", "atomics"])
+            statuses.add(self.command("compile", "changed.spv", "--kernel", name, "--emit", "kernel").returncode)
+        self.assertEqual(statuses, {0, 1})
 
 
 if __name__ == "__main__":

@@ -180,6 +180,12 @@ Value* builtin_address(Reader& r, uint32_t builtin, const Type& type) {
   return address.value;
 }
 
+Address print_buffer(Reader& r) {
+  ir::Variable*& variable = r.kernel->print_buffer;
+  if (variable == nullptr) variable = &add_buffer(r, Storage::storage_buffer, "printf", abi::kPrintBinding, 0);
+  return address_of(r, *variable);
+}
+
 uint32_t workgroup_items(const Reader& r) {
   const auto [x, y, z] = r.shader.info.workgroup_size;
   return x * y * z;

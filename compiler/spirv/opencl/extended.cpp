@@ -116,6 +116,24 @@ void read_pair(Reader& r, const Instruction& in) {
   r.define(std::move(results));
 }
 
+void read_printf(Reader& r, const Instruction& in) {
+  ir::Builder& b = r.b;
+  Values record = {address_operand(r, in[2]).value, nullptr};
+  for (const Id id : in.from(3)) {
+    for (Value* scalar : scalars_of(r, id)) {
+      record.push_back(scalar->type().is_float() ? b.bitcast(b.f2f(scalar, ir::kF64), ir::kU64) : b.u2u(scalar, ir::kU64));
+    }
+  }
+  record[1] = b.u64(record.size() - 2);
+
+  const Address buffer = print_buffer(r);
+  Value* counter = reference(r, buffer, ir::kU32);
+  Value* used = b.value(Op::atomic_deref, ir::kU32, {counter, b.u32(record.size())}, {{Attribute::atomic, ir::Atomic::iadd}});
+  Value* fits = b.ult(b.iadd(b.u2u(used, ir::kU64), record.size()), abi::kPrintBufferWords);
+  b.if_then(fits, [&] { store_scalars(r, advance(r, buffer, b.imul(b.u2u(b.iadd(used, 1), ir::kU64), 8)), record); });
+  r.define(b.select(fits, b.zero(r.result_value_type()), -1));
+}
+
 bool read_function(Reader& r, const Instruction& in) {
   Values operands;
   for (const Id id : in.from(2)) operands.push_back(r.value(id));
@@ -143,8 +161,7 @@ bool read_opencl_std(Reader& r, const Instruction& in) {
   if (!is_opencl_std(r, in)) return false;
   const Shape* shape = find_opencl_shape(in[1]);
   if (shape == nullptr) fail("OpenCL.std has no instruction {}", in[1]);
-  if (in[1] == cl::Printf) fail("printf is not supported");
-  if (in.size() - 2 != shape->required_operands) {
+  if (in[1] != cl::Printf && in.size() - 2 != shape->required_operands) {
     fail("{} takes {} operands, not {}", shape->name, shape->required_operands, in.size() - 2);
   }
   switch (in[1]) {
@@ -174,6 +191,7 @@ bool read_opencl_std(Reader& r, const Instruction& in) {
     case cl::Remquo:
     case cl::Sincos:
     case cl::Lgamma_r: read_pair(r, in); break;
+    case cl::Printf: read_printf(r, in); break;
     case cl::Prefetch: break;
     default: read_by_component(r, in, read_function);
   }

@@ -13,8 +13,9 @@ namespace tachylite::spirv {
 struct Kernel {
   KernelSignature signature;
   KernelShape shape;
-  /// Made on first use.
+  /// Both are made on first use.
   ir::Variable* work_properties = nullptr;
+  ir::Variable* print_buffer = nullptr;
   uint32_t variable_count = 0;
 };
 
@@ -33,6 +34,7 @@ KernelSignature read_signature(Reader& r, const Instruction& entry_point);
 Values load_kernel_arguments(Reader& r);
 /// A variable that holds the built-in.
 Value* builtin_address(Reader& r, uint32_t builtin, const Type& type);
+Address print_buffer(Reader& r);
 uint32_t workgroup_items(const Reader& r);
 
 // variables.cpp
