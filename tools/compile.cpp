@@ -131,10 +131,6 @@ std::string emit_libresoc(const ir::Shader& shader, const compiler::CompilerOpti
 }
 
 std::string emit_rdna2(const ir::Shader& shader, const compiler::CompilerOptions& options, Emit emit) {
-  if (emit == Emit::binary) {
-    const std::vector<uint8_t> elf = amd::backend::compile_code_object(shader, options);
-    return {elf.begin(), elf.end()};
-  }
   const amd::backend::Binary binary = amd::backend::compile(shader, options);
   return emit == Emit::assembly ? amd::backend::report(binary).listings.back().text
                                 : list_statistics(binary.statistics);
@@ -170,7 +166,7 @@ std::string emit_dxil(ir::Shader& shader, const compiler::CompilerOptions& optio
 }
 
 std::string translate(ir::Shader& shader, const CompileRequest& request, const compiler::CompilerOptions& options,
-                      const Gen9Interface& interface) {
+                      const spirv::KernelSignature& signature, const Gen9Interface& interface) {
   if (request.passes) run_passes(shader, *request.passes, options);
   if (request.passes && request.emit == Emit::ir) return ir::print(shader);
   if (request.target == kDxilTarget) return emit_dxil(shader, options, request.emit);
@@ -187,9 +183,12 @@ std::string translate(ir::Shader& shader, const CompileRequest& request, const c
   compiler::finish_kernel(shader, options);
   if (request.emit == Emit::kernel) return ir::print(shader);
 
-  // A zebin also says what the shader's arguments were.
-  if (request.emit == Emit::binary && target_of(request) == "gen9") {
-    const std::vector<uint8_t> elf = write_gen9_kernel(intel::backend::compile(shader, options), interface);
+  // A zebin and a code object also say what the shader's arguments were.
+  if (const std::string target = target_of(request);
+      request.emit == Emit::binary && (target == "gen9" || target == "rdna2")) {
+    const std::vector<uint8_t> elf = target == "gen9"
+                                         ? write_gen9_kernel(intel::backend::compile(shader, options), interface)
+                                         : amd::backend::compile_code_object(shader, options, signature);
     return {elf.begin(), elf.end()};
   }
   const Emitter* emitter = std::ranges::find(kEmitters, target_of(request), &Emitter::target);
@@ -222,7 +221,7 @@ void compile(const CompileRequest& request) {
   }
   std::string result;
   try {
-    result = translate(*shader, request, options, interface_of(*shader, signature, shape));
+    result = translate(*shader, request, options, signature, interface_of(*shader, signature, shape));
   } catch (const Error& error) {
     fail("{}: {}", file.name, error.what());
   }

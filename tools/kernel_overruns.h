@@ -23,8 +23,8 @@ class OverrunWatch {
   /// The record is in device memory.
   explicit OverrunWatch(const Record& record) : record_(record) {}
 
-  /// Makes the kernel note an access outside a buffer, or a variable in local or constant memory. It takes the shader as
-  /// `lower_kernel_pointers` leaves it.
+  /// Makes the kernel note an access outside a buffer, or a variable in local or constant memory. It takes the shader
+  /// as `lower_kernel_pointers` leaves it.
   void add_to(ir::Shader& shader, const KernelLaunch& launch);
   /// Throws an Error if there was one.
   void report(const std::string& kernel) const;

@@ -18,8 +18,8 @@ inline constexpr uint32_t kKernelValuesBinding = 1;
 /// Argument N, if it points to global or constant memory, is the storage buffer at this binding plus N.
 inline constexpr uint32_t kFirstKernelBufferBinding = 2;
 
-/// Where `printf` leaves its records, as u64s. The first counts those asked for after it. A record is the pointer to its
-/// format, the count of its scalars, and those: integers extended with zeros, and floats as doubles.
+/// Where `printf` leaves its records, as u64s. The first counts those asked for after it. A record is the pointer to
+/// its format, the count of its scalars, and those: integers extended with zeros, and floats as doubles.
 inline constexpr uint32_t kPrintBinding = kFirstKernelBufferBinding + kMaxKernelArguments;
 inline constexpr uint32_t kPrintBufferWords = 1 << 19;
 

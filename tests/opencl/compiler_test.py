@@ -52,11 +52,17 @@ class SimulatedDevicesTest(Comparison):
         self.check("gen9")
 
     def test_gen9_from_our_own_zebin(self):
+        self.check_own_file("gen9")
+
+    def test_rdna2_from_our_own_code_object(self):
+        self.check_own_file("rdna2")
+
+    def check_own_file(self, target):
         faults = []
         for program in corpus.PROGRAMS + FRONT_END_PROGRAMS:
             for launch in corpus.chosen(program):
                 with tempfile.NamedTemporaryFile() as file:
-                    corpus.translate(launch, "--target", "gen9", "--emit", "binary", "-o", file.name)
+                    corpus.translate(launch, "--target", target, "--emit", "binary", "-o", file.name)
                     faults += corpus.simulate(launch, file.name)
         self.assertEqual("\n".join(faults), "")
 

@@ -5,12 +5,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <map>
 #include <optional>
 #include <utility>
 
 #include "base/bits.h"
+#include "compiler/backends/amd/opencl_arguments.h"
 #include "compiler/backends/amd/phases.h"
 #include "compiler/ir/clone.h"
 #include "compiler/ir/rewrite.h"
@@ -104,7 +106,8 @@ std::optional<std::vector<KernelArgument>> turn_resources_into_arguments(ir::Sha
 
 }  // namespace
 
-std::vector<uint8_t> compile_code_object(const ir::Shader& kernel, const compiler::CompilerOptions& options) {
+std::vector<uint8_t> compile_code_object(const ir::Shader& kernel, const compiler::CompilerOptions& options,
+                                         const spirv::KernelSignature& signature) {
   // HSA gives the segment's address, the start of scratch memory, the workgroup's id and the wave's offset in scratch.
   using enum Opcode;
   Launch launch{.scratch_setup = {{s_add_u32, sgpr(2), {sgpr(2), sgpr(7)}},
@@ -117,7 +120,9 @@ std::vector<uint8_t> compile_code_object(const ir::Shader& kernel, const compile
                                    .immediate = hardware_register(HardwareRegister::flat_scratch_high)}}};
   const std::unique_ptr<ir::Shader> copy = ir::clone(kernel);
   std::vector<KernelArgument> arguments = {{"by_value", 0, kMaxUserWords * 4}};
-  if (std::optional<std::vector<KernelArgument>> resources = turn_resources_into_arguments(*copy)) {
+  const bool is_opencl = kernel.info.opencl;
+  if (std::optional<std::vector<KernelArgument>> resources =
+          is_opencl ? turn_set_into_arguments(*copy, signature) : turn_resources_into_arguments(*copy)) {
     arguments = std::move(*resources);
     passes::PassManager(*copy, options).run("opt_dead_code");
     const auto word = [](size_t offset) {
@@ -128,25 +133,34 @@ std::vector<uint8_t> compile_code_object(const ir::Shader& kernel, const compile
   } else {
     launch.prologue = {{s_load_dwordx16, sgpr(0), {sgpr(0), kNull}}};
   }
+  // An OpenCL kernel's workgroup keeps its shape, so the ids in v0 to v2 are made into one index.
+  const auto [width, height, depth] = kernel.info.workgroup_size;
+  const bool has_rows = is_opencl && height * depth != 1;
+  if (has_rows) {
+    launch.prologue = {{v_mad_u32_u24, vgpr(1), {vgpr(2), constant(height), vgpr(1)}},
+                       {v_mad_u32_u24, vgpr(0), {vgpr(1), constant(width), vgpr(0)}}};
+  }
   const Binary binary = run_phases(*copy, options, launch);
 
   const uint32_t invocations = binary.wave_count != 0 ? kernel.info.invocation_count : binary.lanes;
   uint32_t kernarg_bytes = 0;
   for (const KernelArgument& argument : arguments)
     kernarg_bytes = std::max(kernarg_bytes, align_up(argument.offset + argument.size_bytes, 16));
-  return write_code_object(binary.words, {.name = "main",
-                                          .code_bytes = binary.code().size_bytes(),
-                                          .wave_size = binary.lanes,
-                                          .sgpr_count = binary.sgpr_count,
-                                          .vgpr_count = binary.vgpr_count,
-                                          .lds_bytes = binary.lds_bytes,
-                                          .scratch_bytes = binary.scratch_bytes,
-                                          .user_sgprs = kKernargPointer | kFlatScratchInit,
-                                          .scratch_offset = true,
-                                          .kernarg_bytes = kernarg_bytes + abi::kReadSlackBytes,
-                                          .arguments = arguments,
-                                          .required_size = {{invocations, 1, 1}},
-                                          .most_invocations = invocations});
+  return write_code_object(binary.words,
+                           {.name = is_opencl ? kernel.entry().name : "main",
+                            .code_bytes = binary.code().size_bytes(),
+                            .wave_size = binary.lanes,
+                            .sgpr_count = binary.sgpr_count,
+                            .vgpr_count = std::max<unsigned>(binary.vgpr_count, has_rows ? 3 : 1),
+                            .lds_bytes = binary.lds_bytes,
+                            .scratch_bytes = binary.scratch_bytes,
+                            .user_sgprs = kKernargPointer | kFlatScratchInit,
+                            .scratch_offset = true,
+                            .local_id_count = has_rows ? 3U : 1U,
+                            .kernarg_bytes = kernarg_bytes + abi::kReadSlackBytes,
+                            .arguments = arguments,
+                            .required_size = has_rows ? kernel.info.workgroup_size : std::array{invocations, 1U, 1U},
+                            .most_invocations = invocations});
 }
 
 }  // namespace tachylite::amd::backend

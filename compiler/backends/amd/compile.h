@@ -8,6 +8,7 @@
 #include "compiler/backends/amd/call.h"
 #include "compiler/options.h"
 #include "compiler/report.h"
+#include "compiler/spirv/read_kernel.h"
 
 namespace tachylite::ir {
 class Shader;
@@ -43,7 +44,9 @@ compiler::Report report(const Binary& binary);
 
 /// An AMDHSA code object with one kernel, `main`. For a compute shader that has nothing but single buffers and push
 /// constants, its arguments are each buffer's address and size, in the order of their bindings, and then the push
-/// constants. Any other kernel has one argument: its user words.
-std::vector<uint8_t> compile_code_object(const ir::Shader& kernel, const compiler::CompilerOptions& options);
+/// constants. An OpenCL kernel keeps its name, and the arguments of its signature. Any other kernel has one argument:
+/// its user words.
+std::vector<uint8_t> compile_code_object(const ir::Shader& kernel, const compiler::CompilerOptions& options,
+                                         const spirv::KernelSignature& signature = {});
 
 }  // namespace tachylite::amd::backend

@@ -121,14 +121,16 @@ void read_printf(Reader& r, const Instruction& in) {
   Values record = {address_operand(r, in[2]).value, nullptr};
   for (const Id id : in.from(3)) {
     for (Value* scalar : scalars_of(r, id)) {
-      record.push_back(scalar->type().is_float() ? b.bitcast(b.f2f(scalar, ir::kF64), ir::kU64) : b.u2u(scalar, ir::kU64));
+      record.push_back(scalar->type().is_float() ? b.bitcast(b.f2f(scalar, ir::kF64), ir::kU64)
+                                                 : b.u2u(scalar, ir::kU64));
     }
   }
   record[1] = b.u64(record.size() - 2);
 
   const Address buffer = print_buffer(r);
   Value* counter = reference(r, buffer, ir::kU32);
-  Value* used = b.value(Op::atomic_deref, ir::kU32, {counter, b.u32(record.size())}, {{Attribute::atomic, ir::Atomic::iadd}});
+  Value* used =
+      b.value(Op::atomic_deref, ir::kU32, {counter, b.u32(record.size())}, {{Attribute::atomic, ir::Atomic::iadd}});
   Value* fits = b.ult(b.iadd(b.u2u(used, ir::kU64), record.size()), abi::kPrintBufferWords);
   b.if_then(fits, [&] { store_scalars(r, advance(r, buffer, b.imul(b.u2u(b.iadd(used, 1), ir::kU64), 8)), record); });
   r.define(b.select(fits, b.zero(r.result_value_type()), -1));
