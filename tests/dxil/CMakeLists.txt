@@ -12,7 +12,7 @@ foreach(program dxil_runner dxil_reference)
   set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests ENABLE_EXPORTS ON)
 endforeach()
 
-foreach(class Containers Refusals Shaders)
+foreach(class Containers Refusals Shaders Kernels)
   add_test(NAME dxil.${class} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/dxil_test.py ${class})
   set_tests_properties(dxil.${class} PROPERTIES TIMEOUT 300 ENVIRONMENT BUILD_FOLDER=${PROJECT_BINARY_DIR})
 endforeach()

@@ -5,12 +5,16 @@ import random
 import re
 import struct
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
 
 import dxil
 from dxil import BUILD, COMMAND, HERE, Container, run
+
+sys.path.append(str(HERE.parent / "opencl"))
+import corpus  # noqa: E402
 
 UNPLACED = 0xffffffff
 
@@ -196,6 +200,53 @@ class Shaders(InFolder):
                 self.compare(container.folder)
                 features = container.features()
                 self.assertEqual(features, self.FEATURES.get(container.folder.name, features))
+
+
+class Kernels(InFolder):
+    # Each value is at its own alignment, which for a vector is its size. A launch does not say which are structures.
+    STRUCTURES = {("by_value", 1)}
+    # It needs shader model 6.6.
+    REFUSED = "long_atomics"
+
+    def compile(self, launch):
+        local_bytes = [str(len(each.data)) for each in launch.arguments if each.kind == "local"]
+        return Container(corpus.spirv(launch.program), self.subfolder(launch.name), "--kernel", launch.name,
+                         "--local-size", ",".join(map(str, launch.local_size)),
+                         *(["--local-bytes", ",".join(local_bytes)] if local_bytes else []))
+
+    def dispatch(self, launch, container, shims):
+        """Gives the outputs' contents."""
+        groups = [whole // part for whole, part in zip(launch.global_size, launch.local_size)] + [1, 1]
+        work = struct.pack("<12I", *groups[:3], len(launch.global_size), *[*launch.offset, 0, 0][:3], *[0] * 5)
+        values, buffers = b"", {}
+        for index, argument in enumerate(launch.arguments):
+            if argument.is_buffer:
+                buffers["UAVRaw", 0, 2 + index] = argument.data
+            elif argument.kind == "value":
+                is_structure = (launch.name, index) in self.STRUCTURES
+                values += bytes(-len(values) % (int(argument.type[1:]) // 8 if is_structure else len(argument.data)))
+                values += argument.data
+        files = {}
+        for place, data in {("CBV", 0, 0): work, ("CBV", 0, 1): values, **buffers}.items():
+            files[place] = container.folder / f"binding_{place[2]}"
+            files[place].write_bytes(data + bytes(-len(data) % 4))
+        container.dispatch(shims, groups[:3], files)
+        return [files["UAVRaw", 0, 2 + index].read_bytes()[:len(argument.data)]
+                for index, argument in enumerate(launch.arguments) if argument.is_output]
+
+    def test_they_give_the_host_devices_results(self):
+        launches = [launch for program in corpus.PROGRAMS for launch in corpus.chosen(program)
+                    if launch.name != self.REFUSED]
+        containers = [self.compile(launch) for launch in launches]
+        shims = dxil.build_shims(containers, self.folder)
+        for launch, container in zip(launches, containers):
+            options, outputs = corpus.sim_options(launch, container.folder)
+            with self.subTest(launch.name):
+                run(COMMAND, "sim", corpus.spirv(launch.program), "--target", "host", *options,
+                    env={**os.environ, "TACHYLITE_CACHE": "off"})
+                results = self.dispatch(launch, container, shims)
+                for result, path in zip(results, outputs, strict=True):
+                    self.assertTrue(result == path.read_bytes(), f"{path.name} differs")
 
 
 if __name__ == "__main__":
