@@ -143,18 +143,26 @@ class Refusals(InFolder):
         ("vert", "layout(location = 31) out float o;", "o = 1; gl_Position = vec4(1);", "that of location 31"),
     ]
 
-    def test_what_dxil_lacks_is_named_and_no_file_is_left(self):
+    def expect_refusal(self, source, message, *options):
         output = self.folder / "refused.dxil"
+        done = subprocess.run([COMMAND, "compile", "--target", "dxil", source, "-o", output, *options],
+                              capture_output=True, text=True)
+        with self.subTest(message):
+            self.assertIn(message, done.stderr)
+            self.assertEqual(done.returncode, 1)
+            self.assertFalse(output.exists())
+
+    def test_what_dxil_lacks_is_named_and_no_file_is_left(self):
         for stage, declarations, code, message in self.CASES:
             source = self.folder / f"refused.{stage}"
             extensions = "".join(f"#extension GL_EXT_{name} : require\n" for name in self.EXTENSIONS)
             source.write_text(f"#version 460\n{extensions}{declarations}\nvoid main() {{ {code} }}\n")
-            done = subprocess.run([COMMAND, "compile", "--target", "dxil", source, "-o", output], capture_output=True,
-                                  text=True)
-            with self.subTest(message):
-                self.assertIn(message, done.stderr)
-                self.assertEqual(done.returncode, 1)
-                self.assertFalse(output.exists())
+            self.expect_refusal(source, message)
+
+    def test_kernel_pointers_that_are_no_index_and_offset(self):
+        for kernel in "from_integer", "from_memory":
+            self.expect_refusal(corpus.spirv(HERE / "escaping.cl"), "not a buffer's index and an offset",
+                                "--kernel", kernel, "--local-size", "8")
 
 
 class Shaders(InFolder):

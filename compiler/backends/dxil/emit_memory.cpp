@@ -124,18 +124,21 @@ Value* Emitter::array_of(Space space) {
   return array = m_.global("data", m_.words(std::move(words)), 0);
 }
 
-// In the IR an access stays within its memory, and the optimiser counts on that when it moves one out of a branch.
-Value* Emitter::element(Value* array, Value* offset) {
+// The validator refuses a constant index past the end, and the optimiser moves reads of the data section out of the
+// branches that guard them.
+Value* Emitter::element(Space space, Value* offset) {
+  Value* array = array_of(space);
   const uint32_t last = array->type->parts.front()->size - 1;
-  Value* index = offset->kind == Kind::literal ? m_.i32(std::min<uint64_t>(offset->bits >> 2, last))
-                                               : apply(op::kUMin, {binary(kLShr, offset, 2), m_.i32(last)});
+  const bool is_constant = offset->kind == Kind::literal;
+  Value* index = is_constant ? m_.i32(std::min<uint64_t>(offset->bits >> 2, last)) : binary(kLShr, offset, 2);
+  if (space == Space::constant && !is_constant) index = apply(op::kUMin, {index, m_.i32(last)});
   return m_.append({Kind::element, m_.pointer(i32_, array->type->size), {array, m_.i32(0), index}});
 }
 
 Values Emitter::emit_memory(const ir::Instruction& instruction, const ir::MemoryAccess& access) {
   if (access.space < Space::physical) refuse(instruction);
   if (access.space == Space::physical) return emit_buffer_access(instruction, access);
-  Value* place = element(array_of(access.space), scalar(access.offset));
+  Value* place = element(access.space, scalar(access.offset));
   if (access.action == Action::load) return {m_.append({Kind::load, i32_, {place}})};
   Value* value = scalar(access.value);
   if (access.action == Action::store) {

@@ -83,7 +83,7 @@ class Emitter {
   Value* resource_atomic(const ir::Instruction& atomic, Value* resource, const Values& coordinate,
                          const ir::Value* value, const ir::Value* comparator);
   Value* array_of(ir::Space space);
-  Value* element(Value* array, Value* offset);
+  Value* element(ir::Space space, Value* offset);
   Values dimensions(Value* resource, Value* level);
   void emit_barrier(const ir::Instruction& barrier);
 

@@ -1,5 +1,6 @@
 // The validator works these out from the code, and wants the declared ones to be the same.
 #include <algorithm>
+#include <functional>
 
 #include "compiler/backends/dxil/program.h"
 
@@ -51,7 +52,15 @@ bool uses_double_extensions(const Value& instruction) {
   return uses_doubles(instruction) && std::ranges::count(kExtended, instruction.code) != 0;
 }
 
-bool any_instruction(const Module& module, bool (*test)(const Value&)) {
+bool loads_from(const Value& instruction, const Range& uav) {
+  if (instruction.kind != Value::Kind::call) return false;
+  const uint64_t opcode = instruction.operands[1]->bits;
+  if (opcode != op::kTextureLoad.opcode && opcode != op::kBufferLoad.opcode) return false;
+  const std::vector<Value*>& handle = instruction.operands[2]->operands;
+  return handle[2]->bits == static_cast<uint64_t>(ResourceClass::uav) && handle[3]->bits == uav.id;
+}
+
+bool any_instruction(const Module& module, const std::function<bool(const Value&)>& test) {
   return std::ranges::any_of(module.blocks, [&](const Block* block) {
     return std::ranges::any_of(block->instructions, [&](const Value* instruction) { return test(*instruction); });
   });
@@ -81,7 +90,7 @@ void find_features(Program& program) {
     if (range.resource_class() != ResourceClass::uav) continue;
     uav_count += range.count != 0 ? range.count : UINT32_MAX;
     has_raw_buffers |= range.kind == ResourceKind::raw_buffer;
-    loads_wide_formats |= range.is_loaded && range.channels != 1;
+    loads_wide_formats |= range.channels > 1 && any_instruction(module, [&](const Value& at) { return loads_from(at, range); });
   }
   note(kRawBuffers, has_raw_buffers);
   note(kTypedLoads, loads_wide_formats);

@@ -114,7 +114,6 @@ Range& Resources::find(const ir::Instruction& handle, const ir::Instruction& use
   }
   range->size_bytes = std::max(range->size_bytes, handle.attributes.get(Attribute::size));
   range->is_coherent |= user.attributes.has(Attribute::coherent);
-  range->is_loaded |= user.op() == ir::Op::image_load;
   return *range;
 }
 

@@ -54,8 +54,6 @@ struct Range : RangeKey {
   /// Of a constant buffer.
   uint32_t size_bytes = 0;
   bool is_coherent = false;
-  /// Of a storage image.
-  bool is_loaded = false;
 
   ResourceClass resource_class() const;
   uint32_t last_register() const;

@@ -72,6 +72,8 @@ ir::Rewritten to_output(ir::Builder& b, const ir::Instruction& store, bool flip_
   // Direct3D's points are one pixel wide, and it has no more than 32 samples.
   if (builtin == Builtin::point_size) return ir::Rewritten::removed();
   if (builtin == Builtin::sample_mask && store.attributes.get(Attribute::index) != 0) return ir::Rewritten::removed();
+  // Vulkan ignores it then, and Direct3D does not allow it.
+  if (builtin == Builtin::frag_depth && b.shader().info.early_fragment_tests) return ir::Rewritten::removed();
   ir::Values scalars = b.components(store.operand(0));
   if (builtin == Builtin::position && flip_y) scalars[1] = b.fneg(scalars[1]);
   ir::Attributes attributes = store.attributes;
