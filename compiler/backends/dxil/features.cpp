@@ -90,7 +90,8 @@ void find_features(Program& program) {
     if (range.resource_class() != ResourceClass::uav) continue;
     uav_count += range.count != 0 ? range.count : UINT32_MAX;
     has_raw_buffers |= range.kind == ResourceKind::raw_buffer;
-    loads_wide_formats |= range.channels > 1 && any_instruction(module, [&](const Value& at) { return loads_from(at, range); });
+    loads_wide_formats |=
+        range.channels > 1 && any_instruction(module, [&](const Value& at) { return loads_from(at, range); });
   }
   note(kRawBuffers, has_raw_buffers);
   note(kTypedLoads, loads_wide_formats);
