@@ -31,6 +31,7 @@ TL_LANE int64_t low24(uint32_t value) { return value & 0xffffff; }
 TL_LANE int64_t low24(int32_t value) { return value << 8 >> 8; }
 TL_LANE uint32_t magnitude(uint32_t value) { return static_cast<int32_t>(value) < 0 ? -value : value; }
 TL_LANE uint32_t pack(uint32_t low, uint32_t high) { return (low & 0xffff) | high << 16; }
+TL_LANE uint32_t blend(uint32_t a, uint32_t b, uint32_t takes_b) { return a ^ ((a ^ b) & -takes_b); }
 TL_LANE uint32_t lanes_below(unsigned lane, unsigned first) {
   return lane <= first ? 0 : lane >= first + 32 ? ~0u : (1u << ((lane - first) & 31)) - 1;
 }
@@ -53,12 +54,12 @@ TL_LANE int64_t overflow(int64_t sum, bool& flag) {
   flag = sum != static_cast<int32_t>(sum);
   return sum;
 }
-TL_LANE int64_t add_carrying(uint32_t a, uint32_t b, bool carry_in, bool& flag) {
-  flag = (a + b < a) | (a + b + carry_in < a + b);
+TL_LANE int64_t add_carrying(uint32_t a, uint32_t b, uint32_t carry_in, bool& flag) {
+  flag = ((a & b) | ((a | b) & ~(a + b + carry_in))) >> 31 != 0;
   return wide(a) + b + carry_in;
 }
-TL_LANE int64_t subtract_borrowing(uint32_t a, uint32_t b, bool borrow_in, bool& flag) {
-  flag = (a < b) | (a - b < borrow_in);
+TL_LANE int64_t subtract_borrowing(uint32_t a, uint32_t b, uint32_t borrow_in, bool& flag) {
+  flag = ((~a & b) | ((~a | b) & (a - b - borrow_in))) >> 31 != 0;
   return wide(a) - b - borrow_in;
 }
 /// The flag is bit 64 of the exact sum.
@@ -359,12 +360,10 @@ CubeFace cube_face(float x, float y, float z);
 
 // The table.
 
-/// What a meaning sees of an operand.
+/// What a meaning sees of an operand. Of a lane mask it is 0 or 1.
 template <Type kType>
 constexpr auto example_of() {
-  if constexpr (kType == Type::Mask) {
-    return false;
-  } else if constexpr (kType == Type::F32) {
+  if constexpr (kType == Type::F32) {
     return 0.0f;
   } else if constexpr (kType == Type::F16 || kType == Type::F64) {
     return 0.0;

@@ -58,7 +58,7 @@ TL_COMPARE(class_f16, 0x8f, F16, U32, (b & class_of(a, kLeastNormalHalf)) != 0)
 
 // Moves and bits.
 TL_ROW(v_mov_b32,         vop1, 0x01,  alu, U32, U32, No,  No,   a)
-TL_ROW(v_cndmask_b32,     vop2, 0x01,  alu, U32, U32, U32, Mask, c ? b : a)
+TL_ROW(v_cndmask_b32,     vop2, 0x01,  alu, U32, U32, U32, Mask, blend(a, b, c))
 TL_ROW(v_not_b32,         vop1, 0x37,  alu, U32, U32, No,  No,   ~a)
 TL_ROW(v_bfrev_b32,       vop1, 0x38,  alu, U32, U32, No,  No,   reverse_bits(a))
 TL_ROW(v_ffbh_u32,        vop1, 0x39,  alu, I32, U32, No,  No,   first_from_high(a))

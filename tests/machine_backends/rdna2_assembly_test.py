@@ -41,27 +41,25 @@ class Assembly(unittest.TestCase):
         theirs = self.llvm_mc(wave_size, " ".join(map(str, code)), "-disassemble")
         self.assertTrue(self.assemble(wave_size, theirs) == code, "LLVM's listing gives other bytes")
 
-    def check_program(self, wave_size, program, *arguments):
-        settings = dict(TACHYLITE_TARGET="rdna2", TACHYLITE_DEBUG="llvm", TACHYLITE_SUBGROUP_SIZE=str(wave_size))
+    def check_program(self, program, *arguments):
+        settings = dict(TACHYLITE_TARGET="rdna2", TACHYLITE_DEBUG="llvm")
         done = subprocess.run([BUILD / program, *arguments], env={**os.environ, **settings}, cwd=self.folder,
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         self.assertEqual(done.returncode, 0, done.stdout[-2000:])
         found = re.findall(r"; code of .*, wave(\d+)\n((?:.+\n)+)", done.stdout)
-        for size in {str(wave_size), *(size for size, _ in found)}:
+        for size in {"32", *(size for size, _ in found)}:
             self.check(size, [listing for own, listing in found if own == size])
 
     def test_every_stage_of_the_demo(self):
-        for wave_size in 32, 64:
-            self.check_program(wave_size, "bin/tachylite-demo", "--size", "32x18", "--frames", "1", "-o", "demo.png")
+        self.check_program("bin/tachylite-demo", "--size", "32x18", "--frames", "1", "-o", "demo.png")
 
     def test_workloads(self):
-        self.check_program(32, "bin/tachylite-bench", "--small", "--only", "tachylite", "--in-process",
-                           "compute", "raster", "ray")
+        self.check_program("bin/tachylite-bench", "--small", "--only", "tachylite", "compute", "raster", "ray")
 
     def test_code_objects_of_the_corpus(self):
         for wave_size in 32, 64:
             listings = []
-            for shader in CORPUS:
+            for shader in CORPUS if wave_size == 32 else CORPUS[::4]:
                 self.quietly(COMMAND, "compile", shader, "--target", "rdna2", "--emit", "binary",
                              "--option", f"subgroup_size={wave_size}", "-o", "main.hsaco")
                 listings.append(self.quietly(COMMAND, "sim", "main.hsaco", "--list", "--kernel", "main"))

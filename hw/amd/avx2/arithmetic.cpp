@@ -22,9 +22,8 @@ TL_QUICK [[gnu::noinline]] void clamp_singles(uint32_t* words, uint64_t lanes) {
 }
 
 template <Type kType>
-TL_LANE uint64_t read(const uint32_t* words, size_t lane, size_t size, uint32_t mask) {
+TL_LANE uint64_t read(const uint32_t* words, size_t lane, size_t size) {
   if constexpr (kType == Type::No) return 0;
-  if constexpr (kType == Type::Mask) return mask >> static_cast<uint32_t>(lane) & 1;
   if constexpr (bytes_of(kType) == 8) return words[lane] | uint64_t{words[size + lane]} << 32;
   return words[lane];
 }
@@ -43,13 +42,13 @@ TL_QUICK const Op* run_arithmetic(Context& context, const Op* op) {
   uint64_t flags = 0;
   size_t first = 0;
   for (uint64_t left = lanes; left != 0; left >>= kChunkLanes, first += kChunkLanes) {
-    alignas(32) std::array<uint32_t, kChunkLanes> low, high, signs;
-    const auto bits = static_cast<uint32_t>(mask >> first);
+    alignas(32) std::array<uint32_t, kChunkLanes> low, high, signs, bits;
+    store_chunk(&bits, _mm256_srli_epi32(signs_of(mask >> first), 31));
     TL_FOR_LANES(lane, kChunkLanes) {
-      const uint64_t x = read<kRow.sources[0]>(a + first, lane, size, bits);
-      const uint64_t y = read<kRow.sources[1]>(b + first, lane, size, bits);
-      const uint64_t z = read<kRow.sources[2]>(c + first, lane, size, bits);
-      bool flag = read<Type::Mask>(nullptr, lane, size, bits) != 0;
+      const uint64_t x = read<kRow.sources[0]>(a + first, lane, size);
+      const uint64_t y = read<kRow.sources[1]>(b + first, lane, size);
+      const uint64_t z = kRow.sources[2] == Type::Mask ? bits[lane] : read<kRow.sources[2]>(c + first, lane, size);
+      bool flag = kRow.kind == Kind::reads_vcc && bits[lane] != 0;
       uint64_t result = meanings::evaluate<kOpcode>(x, y, z, flag, static_cast<unsigned>(first + lane));
       if constexpr (kRow.kind == Kind::packed) {
         result = meanings::pack(result, meanings::evaluate<kOpcode>(x >> 16, y >> 16, z >> 16, flag, 0));
