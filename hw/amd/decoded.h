@@ -215,7 +215,7 @@ const Op* run_vector_memory(Context& context, const Op* op);
 const Op* run_fence(Context& context, const Op* op);
 
 // avx2/: both give null for what only the general code serves.
-Handler quick_arithmetic(const Detail& detail);
+Handler quick_arithmetic(const Detail& detail, unsigned wave_size);
 Handler quick_transfer(const Detail& detail);
 
 }  // namespace tachylite::amd

@@ -30,6 +30,7 @@ std::string hardware_register_text(uint32_t bits) {
   std::string name = std::to_string(bits & 63);
   switch (static_cast<HardwareRegister>(bits & 63)) {
     case HardwareRegister::mode: name = "HW_REG_MODE"; break;
+    case HardwareRegister::memory_bases: name = "HW_REG_SH_MEM_BASES"; break;
     case HardwareRegister::flat_scratch_low: name = "HW_REG_FLAT_SCR_LO"; break;
     case HardwareRegister::flat_scratch_high: name = "HW_REG_FLAT_SCR_HI"; break;
     case HardwareRegister::shader_cycles: name = "HW_REG_SHADER_CYCLES"; break;
@@ -221,6 +222,7 @@ bool has_exact_text(const Instruction& instruction) {
   constexpr std::array kWithoutOpSel = {Opcode::v_lshlrev_b16, Opcode::v_lshrrev_b16, Opcode::v_ashrrev_i16,
                                         Opcode::v_mul_lo_u16,  Opcode::v_min_u16,     Opcode::v_min_i16,
                                         Opcode::v_max_u16,     Opcode::v_max_i16};
+  if (row.format == Format::mubuf && row.kind == Kind::atomic && instruction.dlc) return false;
   if (instruction.op_sel != 0 && std::ranges::count(kWithoutOpSel, instruction.opcode) != 0) return false;
   for (unsigned n = 0; n < 3 && row.format != Format::sopk; ++n) {
     const Operand source = instruction.sources[n];

@@ -273,7 +273,13 @@ struct WaitCounts {
 };
 
 /// The operand of `s_getreg` and `s_setreg`.
-enum class HardwareRegister : uint8_t { mode = 1, flat_scratch_low = 20, flat_scratch_high = 21, shader_cycles = 29 };
+enum class HardwareRegister : uint8_t {
+  mode = 1,
+  memory_bases = 15,
+  flat_scratch_low = 20,
+  flat_scratch_high = 21,
+  shader_cycles = 29
+};
 constexpr int32_t hardware_register(HardwareRegister id, unsigned first_bit = 0, unsigned bits = 32) {
   return static_cast<int32_t>(static_cast<unsigned>(id) | first_bit << 6 | (bits - 1) << 11);
 }

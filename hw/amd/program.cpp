@@ -202,7 +202,7 @@ class Decoder {
         op.sources[n] = {n * Context::kTemporaryWords, Space::temporaries};
       }
     }
-    if (has_quick_handlers_) op.handler = quick_arithmetic(detail);
+    if (has_quick_handlers_) op.handler = quick_arithmetic(detail, code_.wave_size);
   }
 
   void fill_dpp(Op& op, Detail& detail) {

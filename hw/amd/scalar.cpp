@@ -63,6 +63,7 @@ uint64_t relative_target(const Context& context, const Op* op) {
 uint32_t read_hardware_register(const Context& context, unsigned id) {
   switch (static_cast<HardwareRegister>(id)) {
     case HardwareRegister::mode: return context.wave->mode;
+    case HardwareRegister::memory_bases: return kSharedAperture >> 32 | kPrivateAperture >> 48;
     case HardwareRegister::flat_scratch_low: return static_cast<uint32_t>(context.wave->flat_scratch);
     case HardwareRegister::flat_scratch_high: return static_cast<uint32_t>(context.wave->flat_scratch >> 32);
     case HardwareRegister::shader_cycles: return context.clock & 0xfffff;

@@ -166,8 +166,8 @@ class Scheduler {
     const Op* next = detail.general(context_, op);
     if (options_.observer == nullptr) return next;
     if (next != nullptr) context_.leave(next);
-    options_.observer->retire({4 * uint64_t{detail.word}, &detail.instruction, workgroup_.current_,
-                               workgroup_.wave_count_, exec, scc, next != nullptr && next != op + 1, transfers_},
+    options_.observer->retire({4 * uint64_t{detail.word}, &detail.instruction, workgroup_.current_, workgroup_.waves(),
+                               exec, scc, next != nullptr && next != op + 1, transfers_},
                               *context_.wave);
     return next;
   }

@@ -127,8 +127,9 @@ struct Step {
   /// From the start of the code.
   uint64_t offset = 0;
   const Instruction* instruction = nullptr;
+  /// Which of the workgroup's waves ran it.
   unsigned wave = 0;
-  unsigned wave_count = 1;
+  std::span<const Wave> waves;
   /// These two are from before it ran.
   uint64_t exec = 0;
   bool scc = false;

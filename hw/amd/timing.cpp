@@ -76,9 +76,6 @@ struct TimedJob::Unit {
   /// For each SIMD and pipe, the cycles of work since then.
   std::vector<std::array<uint64_t, kPipeCount>> work;
   std::vector<WaveClock> waves;
-  /// Those that have neither ended nor reached a barrier are running.
-  unsigned ended = 0;
-  unsigned waiting = 0;
 
   uint64_t horizon() const {
     uint64_t cycle = met;
@@ -87,15 +84,9 @@ struct TimedJob::Unit {
     return cycle;
   }
 
-  void note_status(Wave::Status status) {
-    ++(status == Wave::Status::ended ? ended : waiting);
-    if (ended + waiting < waves.size()) return;
+  void meet() {
     met = horizon();
     std::ranges::fill(work, std::array<uint64_t, kPipeCount>{});
-    waiting = 0;
-    if (ended < waves.size()) return;
-    ended = 0;
-    waves.clear();
   }
 };
 
@@ -133,7 +124,7 @@ void TimedJob::retire(const Step& step, const Wave& wave) {
   const unsigned enabled = is_vector ? std::popcount(step.exec) : 1;
   count(pipe, is_vector, enabled, is_vector ? wave.size - enabled : 0);
 
-  if (unit_->waves.size() < step.wave_count) unit_->waves.resize(step.wave_count);
+  if (unit_->waves.size() < step.waves.size()) unit_->waves.resize(step.waves.size());
   WaveClock& clock = unit_->waves[step.wave];
   if (instruction.opcode == Opcode::s_waitcnt) {
     const WaitCounts counts = WaitCounts::of(instruction.immediate);
@@ -171,7 +162,10 @@ void TimedJob::retire(const Step& step, const Wave& wave) {
     queue.push_back(done);
     clock.wait(queue, WaitCounts{}.vm);
   }
-  if (wave.status != Wave::Status::running) unit_->note_status(wave.status);
+  const auto count_of = [&](Wave::Status status) { return std::ranges::count(step.waves, status, &Wave::status); };
+  if (wave.status == Wave::Status::running || count_of(Wave::Status::running) != 0) return;
+  unit_->meet();
+  if (count_of(Wave::Status::at_barrier) == 0) unit_->waves.clear();
 }
 
 }  // namespace tachylite::amd

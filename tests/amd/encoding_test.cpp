@@ -59,7 +59,14 @@ TEST_P(Encodings, DecodingUndoesEncoding) {
 TEST_P(Encodings, AListingOfAnyWordsAssemblesToThem) {
   Random random(1);
   for (uint32_t& word : words_) word ^= random() % 4 == 0 ? 1u << random() % 32 : 0;
-  EXPECT_TRUE(llvm_assemble(disassemble(words_, GetParam()), GetParam()) == words_);
+  const std::vector<uint32_t> theirs = llvm_assemble(disassemble(words_, GetParam()), GetParam());
+  EXPECT_EQ(theirs.size(), words_.size());
+  for (size_t at = 0; at < std::min(theirs.size(), words_.size());) {
+    const std::optional<Decoded> decoded = decode(std::span(words_).subspan(at), GetParam());
+    for (const size_t end = at + (decoded ? decoded->word_count : 1); at < std::min(end, theirs.size()); ++at) {
+      EXPECT_EQ(theirs[at], words_[at]) << (decoded ? to_text(decoded->instruction, GetParam()) : ".long");
+    }
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Waves, Encodings, testing::Values(32, 64));

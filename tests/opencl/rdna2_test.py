@@ -11,12 +11,12 @@ from pathlib import Path
 import corpus
 import expressions
 
-CLANG = "clang-19 -target amdgcn-amd-amdhsa -mcpu=gfx1030 -nogpulib -cl-fp32-correctly-rounded-divide-sqrt"
+TARGET = "-target amdgcn-amd-amdhsa -mcpu=gfx1030 -nogpulib -cl-fp32-correctly-rounded-divide-sqrt"
 LIBCLC = "-Xclang -mlink-builtin-bitcode -Xclang /usr/lib/clc/amdgcn--amdhsa.bc"
 
 
 def code_object(program, options="-O2", links=False):
-    command = f"{CLANG} {options} {LIBCLC} -include {corpus.HERE}/amdhsa.h -c {{source}} -o"
+    command = f"clang-19 {TARGET} {options} {LIBCLC} -include {corpus.HERE}/amdhsa.h -c {{source}} -o"
     if links:
         return corpus.compiled(program, "hsaco", command + " {middle}", "ld.lld-19 -shared {middle} -o {output}")
     return corpus.compiled(program, "o", command + " {output}")
@@ -59,9 +59,9 @@ class Rdna2CommandTest(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
-    def build(self, *options, source=KERNEL):
+    def build(self, *options, source=KERNEL, compiler="clang-19"):
         (self.folder / "k.cl").write_text(source)
-        done = call(*CLANG.split(), "-O2", *options, "-c", self.folder / "k.cl", "-o", self.folder / "k.o")
+        done = call(compiler, *TARGET.split(), "-O2", *options, "-c", self.folder / "k.cl", "-o", self.folder / "k.o")
         self.assertEqual(done.returncode, 0, done.stderr)
         return self.folder / "k.o"
 
@@ -77,6 +77,21 @@ class Rdna2CommandTest(unittest.TestCase):
         for version in 4, 5:
             self.assertEqual(self.fill(self.build(f"-mcode-object-version={version}")).stderr, "")
             self.assertEqual(corpus.unpack("i32", (self.folder / "out").read_bytes()), [3, 5, 7, 11])
+
+    def test_generic_pointers_reach_each_space(self):
+        source = """
+            __attribute__((noinline)) void add(int* to, int value) { *to += value; }
+            kernel void fill(global int* out, int shift) {
+              local int shared[4];
+              int i = __builtin_amdgcn_workitem_id_x(), own[2] = {100, 200};
+              shared[i] = 10 * i;
+              add(&shared[i], 1);
+              add(&own[i % 2], shared[i]);
+              add(&out[i], own[0] + own[1]);
+            }"""
+        for compiler in "clang-15", "clang-19", "clang-22":
+            self.assertEqual(self.fill(self.build("-cl-std=CL2.0", source=source, compiler=compiler)).stderr, "")
+            self.assertEqual(corpus.unpack("i32", (self.folder / "out").read_bytes()), [301, 311, 321, 331])
 
     def test_trace_and_timing_count_the_same_instructions(self):
         done = self.fill(self.build(), "--trace", "--timing", "default")

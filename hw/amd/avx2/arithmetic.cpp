@@ -1,4 +1,7 @@
 // The vector ALU, eight lanes at a time, in the default float mode. The compiler vectorises the table's meanings.
+#include <algorithm>
+#include <array>
+
 #include "hw/amd/avx2/chunks.h"
 #include "hw/amd/decoded.h"
 #include "hw/amd/meanings.h"
@@ -29,7 +32,14 @@ TL_LANE uint64_t read(const uint32_t* words, size_t lane, size_t size) {
 }
 
 template <Opcode kOpcode>
-TL_QUICK const Op* run_arithmetic(Context& context, const Op* op) {
+TL_LANE uint64_t evaluate(uint64_t a, uint64_t b, uint64_t c, bool& flag, size_t lane) {
+  const uint64_t result = meanings::evaluate<kOpcode>(a, b, c, flag, static_cast<unsigned>(lane));
+  if constexpr (meanings::Of<kOpcode>::kRow.kind != Kind::packed) return result;
+  return meanings::pack(result, meanings::evaluate<kOpcode>(a >> 16, b >> 16, c >> 16, flag, 0));
+}
+
+template <Opcode kOpcode>
+TL_QUICK [[gnu::noinline]] const Op* run_arithmetic(Context& context, const Op* op) {
   constexpr OpcodeInfo kRow = meanings::Of<kOpcode>::kRow;
   constexpr bool kCompares = kRow.format == Format::vopc;
   const uint64_t lanes = enabled_lanes(context, op);
@@ -49,10 +59,7 @@ TL_QUICK const Op* run_arithmetic(Context& context, const Op* op) {
       const uint64_t y = read<kRow.sources[1]>(b + first, lane, size);
       const uint64_t z = kRow.sources[2] == Type::Mask ? bits[lane] : read<kRow.sources[2]>(c + first, lane, size);
       bool flag = kRow.kind == Kind::reads_vcc && bits[lane] != 0;
-      uint64_t result = meanings::evaluate<kOpcode>(x, y, z, flag, static_cast<unsigned>(first + lane));
-      if constexpr (kRow.kind == Kind::packed) {
-        result = meanings::pack(result, meanings::evaluate<kOpcode>(x >> 16, y >> 16, z >> 16, flag, 0));
-      }
+      const uint64_t result = evaluate<kOpcode>(x, y, z, flag, first + lane);
       if constexpr (!kCompares) low[lane] = static_cast<uint32_t>(result);
       if constexpr (bytes_of(kRow.result) == 8) high[lane] = static_cast<uint32_t>(result >> 32);
       if constexpr (kCompares || kRow.kind == Kind::carries) signs[lane] = (kCompares ? result != 0 : flag) ? ~0u : 0;
@@ -65,6 +72,41 @@ TL_QUICK const Op* run_arithmetic(Context& context, const Op* op) {
     context.set_mask(kCompares ? op->destination : op->carry, flags & lanes);
   if (kRow.result == Type::F32 && op->clamps) clamp_singles(to, lanes);
   return op + 1;
+}
+
+/// With all 32 lanes on there is nothing to merge.
+template <Opcode kOpcode>
+TL_QUICK const Op* run_common(Context& context, const Op* op) {
+  constexpr OpcodeInfo kRow = meanings::Of<kOpcode>::kRow;
+  if (context.s[kExec.code] != ~0u) return run_arithmetic<kOpcode>(context, op);
+  if (op->prepared != 0) prepare(context, op);
+  const uint32_t *a = context.at(op->sources[0]), *b = context.at(op->sources[1]), *c = context.at(op->sources[2]);
+  uint32_t* const to = context.v + op->destination;
+  TL_FOR_LANES(lane, 32) {
+    bool flag = false;
+    to[lane] =
+        evaluate<kOpcode>(a[lane], read<kRow.sources[1]>(b, lane, 0), read<kRow.sources[2]>(c, lane, 0), flag, lane);
+  }
+  return op + 1;
+}
+
+template <Opcode... kOpcodes>
+Handler find_common(Opcode opcode) {
+  constexpr std::array kAll = {kOpcodes...};
+  constexpr std::array<Handler, kAll.size() + 1> kOwn = {run_common<kOpcodes>..., nullptr};
+  return kOwn[std::ranges::find(kAll, opcode) - kAll.begin()];
+}
+
+/// Most of what shaders execute. A second handler for every instruction would double the time that this takes to
+/// compile.
+Handler common_handler(Opcode opcode) {
+  using enum Opcode;
+  return find_common<v_mov_b32, v_and_b32, v_or_b32, v_xor_b32, v_lshrrev_b32, v_ashrrev_i32, v_lshlrev_b32, v_bfe_u32,
+                     v_lshl_or_b32, v_and_or_b32, v_add_nc_u32, v_sub_nc_u32, v_subrev_nc_u32, v_add3_u32,
+                     v_lshl_add_u32, v_min_i32, v_max_i32, v_min_u32, v_max_u32, v_mul_lo_u32, v_mul_u32_u24,
+                     v_mad_u32_u24, v_add_f32, v_sub_f32, v_subrev_f32, v_mul_f32, v_min_f32, v_max_f32, v_fma_f32,
+                     v_fmac_f32, v_fmamk_f32, v_fmaak_f32, v_floor_f32, v_cvt_f32_i32, v_cvt_f32_u32, v_cvt_i32_f32>(
+      opcode);
 }
 
 template <bool kWidens>
@@ -116,12 +158,14 @@ constexpr Handler kHandlers[] = {
 
 }  // namespace
 
-Handler quick_arithmetic(const Detail& detail) {
+Handler quick_arithmetic(const Detail& detail, unsigned wave_size) {
   const Instruction& instruction = detail.instruction;
   const Type result = detail.row->result;
   if (instruction.clamp && (result != Type::F32 || instruction.opcode == Opcode::v_cvt_f32_f16)) return nullptr;
   const bool is_sdwa = instruction.encoding == Encoding::sdwa;
   if (is_sdwa && (instruction.sdwa.destination != Sdwa::dword || result == Type::F16)) return nullptr;
+  const bool is_plain = wave_size == 32 && !instruction.clamp && (instruction.encoding <= Encoding::e64 || is_sdwa);
+  if (const Handler common = is_plain ? common_handler(instruction.opcode) : nullptr) return common;
   return kHandlers[static_cast<size_t>(instruction.opcode)];
 }
 
