@@ -1,6 +1,7 @@
 // Instructions as text, in the syntax of iga64.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <set>
@@ -131,6 +132,16 @@ std::string options_text(const Instruction& instruction) {
   return text.empty() ? text : text + "}";
 }
 
+std::string line_text(const std::optional<Instruction>& instruction, std::span<const uint8_t> bytes, uint32_t address,
+                      const Generation& generation) {
+  const std::span<const uint8_t> own = bytes.first(std::min<size_t>(bytes.size(), size_at(bytes, generation)));
+  const std::string line = fmt::format("{:80} // {:#x}: {:02x}", instruction ? to_text(*instruction, address) : "illegal",
+                                       address, fmt::join(own, ""));
+  const bool sends = instruction && info(instruction->opcode).pipe == Pipe::send;
+  const std::optional<Message> message = sends ? read_message(instruction->descriptor) : std::nullopt;
+  return message ? fmt::format("{}; {}", line, to_text(*message)) : line;
+}
+
 }  // namespace
 
 std::string register_text(const Operand& operand) {
@@ -169,15 +180,9 @@ std::string disassemble(std::span<const uint8_t> bytes, const Generation& genera
   std::set<uint32_t> labels;
   for (uint32_t address = 0; address < bytes.size(); address += size_at(bytes.subspan(address), generation)) {
     const std::optional<Instruction> instruction = decode(bytes.subspan(address), generation);
-    std::string& line = lines.emplace_back(address, "illegal // these bytes are no instruction").second;
-    if (!instruction) continue;
-    line = to_text(*instruction, address);
-    if (instruction->has_jip()) labels.insert(jip_address(*instruction, address));
-    if (instruction->format() == Format::branch2) labels.insert(address + instruction->uip);
-    if (info(instruction->opcode).pipe != Pipe::send) continue;
-    if (const std::optional<Message> message = read_message(instruction->descriptor)) {
-      line += " // " + to_text(*message);
-    }
+    lines.emplace_back(address, line_text(instruction, bytes.subspan(address), address, generation));
+    if (instruction && instruction->has_jip()) labels.insert(jip_address(*instruction, address));
+    if (instruction && instruction->format() == Format::branch2) labels.insert(address + instruction->uip);
   }
   std::string text;
   for (const auto& [address, line] : lines) {

@@ -45,7 +45,7 @@ std::string to_text(const Instruction& instruction, uint32_t address = 0);
 /// The register that an operand starts in, such as "r4.2" or "f0.1".
 std::string register_text(const Operand& operand);
 
-/// One line for each instruction and label, which iga64 assembles.
+/// One line for each instruction and label, which iga64 assembles. Comments give addresses, bytes and messages.
 std::string disassemble(std::span<const uint8_t> bytes, const Generation& generation = gen9());
 
 }  // namespace tachylite::intel
