@@ -33,6 +33,10 @@ bool is_for_machine(std::string_view file, uint16_t machine) {
 
 /// Null for a file that holds no kernels.
 Runner find_runner(const SimulateRequest& request, std::string_view file) {
+  // The ELF type of ocloc's default container.
+  if (file.starts_with("\177ELF") && file.substr(std::min<size_t>(file.size(), 16)).starts_with("\x04\xff")) {
+    fail("{} is in Intel's older format; give ocloc --format zebin", request.file);
+  }
   for (const ObjectFormat& format : kObjectFormats) {
     if (!is_for_machine(file, format.machine)) continue;
     if (request.target.empty() || request.target == format.target) return format.run;

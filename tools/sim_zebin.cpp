@@ -218,7 +218,8 @@ class Dispatch {
   std::vector<State> threads_;
   /// Of each thread.
   const uint64_t private_bytes_;
-  uint64_t thread_payload_bytes_ = 0;
+  /// It takes a register even if it is empty.
+  uint64_t thread_payload_bytes_ = kRegisterBytes;
   uint64_t shared_bytes_;
   uint64_t budget_;
   sim::Memory memory_;

@@ -12,9 +12,9 @@ import corpus
 OWN_PROGRAM = corpus.HERE / "gen9/eu.cl"
 
 
-def zebin(program, device="skl", options=""):
-    return corpus.compiled(program, "zebin", f"ocloc compile -q -file {{source}} -device {device} --format zebin "
-                           f"-output kernels -output_no_suffix {options}", "mv kernels {output}")
+def zebin(program, device="skl", options="", container="zebin"):
+    return corpus.compiled(program, "zebin", f"ocloc compile -q -file {{source}} -device {device} "
+                           f"--format {container} -output kernels -output_no_suffix {options}", "mv kernels {output}")
 
 
 def run(*words):
@@ -81,12 +81,13 @@ class Gen9Test(unittest.TestCase):
     def test_the_budget_stops_a_kernel(self):
         self.assertIn("--budget is 20", self.simulate("reduce_sum", "--budget", "20").stderr)
 
-    def test_another_generations_file_is_refused(self):
+    def test_other_generations_and_containers_are_refused(self):
         source = self.folder / "one.cl"
         source.write_text("kernel void one(global int* out) { *out = 1; }")
-        done = run(corpus.COMMAND, "sim", zebin(source, "tgllp"), "--list")
-        self.assertEqual(done.returncode, 1)
-        self.assertIn("not Gen9", done.stderr)
+        for file, words in (zebin(source, "tgllp"), "not Gen9"), (zebin(source, container="patchtokens"), "--format"):
+            done = run(corpus.COMMAND, "sim", file, "--list")
+            self.assertEqual(done.returncode, 1)
+            self.assertIn(words, done.stderr)
 
 
 if __name__ == "__main__":

@@ -112,3 +112,9 @@ kernel void halves(global half* out, global const float* in) {
   vstore_half4((float4)(a + b, a * c, fmax(b, c), a < c ? (short)b : floor(a)), i, out);
 #endif
 }
+
+// run: global=1 local=1 out:i32*2 in:i32*1 i32:7 local:8 i64:5
+kernel void without_ids(global int* out, global const int* unused, int a, local int* neither, long b) {
+  out[0] = a;
+  out[1] = b;
+}
