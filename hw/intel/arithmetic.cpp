@@ -67,7 +67,7 @@ bool holds(Condition condition, T a, T b) {
     case Condition::ge: return a >= b;
     case Condition::lt: return a < b;
     case Condition::le: return a <= b;
-    default: return condition == Condition::un && (a != a || b != b);
+    default: return condition == Condition::un && (is_nan(a) || is_nan(b));
   }
 }
 
@@ -260,7 +260,7 @@ class Channel {
         return in_.condition == Condition::lt || in_.condition == Condition::le ? minimum(a, b) : maximum(a, b);
       case Opcode::csel: return holds(in_.condition, c, T{0}) ? a : b;
       case Opcode::cmp: set_flag(holds(in_.condition, a, b)); return 0;
-      case Opcode::cmpn: set_flag(b != b ? in_.condition != Condition::ne : holds(in_.condition, a, b)); return 0;
+      case Opcode::cmpn: set_flag(is_nan(b) ? in_.condition != Condition::ne : holds(in_.condition, a, b)); return 0;
       case Opcode::add: return a + b;
       case Opcode::mul: return a * b;
       case Opcode::mac: return std::fma(a, b, static_cast<T>(std::bit_cast<double>(accumulator())));

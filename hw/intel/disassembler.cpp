@@ -88,7 +88,7 @@ std::string message_operands(const Instruction& instruction) {
   for (unsigned n = 0; n < instruction.source_count(); ++n) text += " " + payload_text(instruction.src[n]);
   const uint32_t extended =
       descriptor.extended_bits | static_cast<uint32_t>(descriptor.function) | (descriptor.end_of_thread ? 32 : 0);
-  text += descriptor.extended_register >= 0 ? fmt::format(" a0.{}", static_cast<int>(descriptor.extended_register))
+  text += descriptor.extended_register >= 0 ? fmt::format(" a0.{}", descriptor.extended_register)
                                             : fmt::format(" 0x{:X}", extended);
   return text + (descriptor.in_register ? " a0.0" : fmt::format(" 0x{:08X}", descriptor.bits));
 }
@@ -135,8 +135,8 @@ std::string options_text(const Instruction& instruction) {
 std::string line_text(const std::optional<Instruction>& instruction, std::span<const uint8_t> bytes, uint32_t address,
                       const Generation& generation) {
   const std::span<const uint8_t> own = bytes.first(std::min<size_t>(bytes.size(), size_at(bytes, generation)));
-  const std::string line = fmt::format("{:80} // {:#x}: {:02x}", instruction ? to_text(*instruction, address) : "illegal",
-                                       address, fmt::join(own, ""));
+  const std::string line = fmt::format(
+      "{:80} // {:#x}: {:02x}", instruction ? to_text(*instruction, address) : "illegal", address, fmt::join(own, ""));
   const bool sends = instruction && info(instruction->opcode).pipe == Pipe::send;
   const std::optional<Message> message = sends ? read_message(instruction->descriptor) : std::nullopt;
   return message ? fmt::format("{}; {}", line, to_text(*message)) : line;

@@ -233,7 +233,7 @@ struct Descriptor {
   /// `bits` comes from a0.0 instead.
   bool in_register = false;
   /// `extended_bits` comes from this dword of a0 instead, unless it is negative.
-  int8_t extended_register = -1;
+  int16_t extended_register = -1;
   bool end_of_thread = false;
 
   /// In registers.

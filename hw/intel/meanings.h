@@ -12,10 +12,16 @@ namespace tachylite::intel::meanings {
 template <typename T>
 using Bits = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
 
+template <typename T>
+[[gnu::always_inline]] inline bool is_nan(T x) {
+  if constexpr (std::is_floating_point_v<T>) return std::isnan(x);
+  return false;
+}
+
 /// Of floats: a number wins over a NaN, and -0 is below +0.
 template <typename T>
 [[gnu::always_inline]] inline T minimum(T a, T b) {
-  const T chosen = a < b || b != b ? a : b;
+  const T chosen = a < b || is_nan(b) ? a : b;
   if constexpr (std::is_floating_point_v<T>) {
     return a == b ? std::bit_cast<T>(std::bit_cast<Bits<T>>(a) | std::bit_cast<Bits<T>>(b)) : chosen;
   }
@@ -24,7 +30,7 @@ template <typename T>
 
 template <typename T>
 [[gnu::always_inline]] inline T maximum(T a, T b) {
-  const T chosen = a > b || b != b ? a : b;
+  const T chosen = a > b || is_nan(b) ? a : b;
   if constexpr (std::is_floating_point_v<T>) {
     return a == b ? std::bit_cast<T>(std::bit_cast<Bits<T>>(a) & std::bit_cast<Bits<T>>(b)) : chosen;
   }
@@ -43,7 +49,7 @@ template <typename Integer, typename T>
 [[gnu::always_inline]] inline Integer to_integer(T x) {
   using Limits = std::numeric_limits<Integer>;
   constexpr T kLeast = static_cast<T>(Limits::min());
-  constexpr T kTooLarge = static_cast<T>(Limits::max() / 2 + 1) * 2;
+  constexpr T kTooLarge = static_cast<T>(Integer{1} << (Limits::digits - 1)) * 2;
   const T in_range = x > kLeast && x < kTooLarge ? x : 0;
   const auto whole = static_cast<Integer>(in_range);
   return x >= kTooLarge ? Limits::max() : x <= kLeast ? Limits::min() : whole;

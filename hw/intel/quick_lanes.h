@@ -43,7 +43,7 @@ inline const uint8_t* scalar_source(const Op* op, const State& state) {
 template <typename Lane, unsigned kLanes>
 constexpr std::array<Lane, kLanes> lane_bits() {
   std::array<Lane, kLanes> bits{};
-  for (unsigned n = 0; n < kLanes; ++n) bits[n] = static_cast<Lane>(1U << n);
+  for (unsigned n = 0; n < kLanes; ++n) bits[n] = Lane{1} << n;
   return bits;
 }
 

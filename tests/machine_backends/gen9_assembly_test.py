@@ -1,5 +1,6 @@
 """What the Gen9 back end emits, against iga64: its text and ours must both assemble, unwarned, to the same bytes."""
 
+import itertools
 import os
 import re
 import subprocess
@@ -36,24 +37,24 @@ class Assembly(unittest.TestCase):
         theirs = self.quietly("iga64", "-d", "-p=9", "-Xprint-hex-floats", "in.krn")
         self.assertTrue(self.assemble(theirs) == code, "iga64's listing gives other bytes")
 
-    def check_program(self, subgroup_size, program, *arguments):
-        settings = dict(TACHYLITE_TARGET="gen9", TACHYLITE_DEBUG="llvm", TACHYLITE_SUBGROUP_SIZE=str(subgroup_size))
+    def check_program(self, program, *arguments):
+        settings = dict(TACHYLITE_TARGET="gen9", TACHYLITE_DEBUG="llvm")
         done = subprocess.run([BUILD / program, *arguments], env={**os.environ, **settings}, cwd=self.folder,
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         self.assertEqual(done.returncode, 0, done.stdout[-2000:])
         self.check(re.findall(r"// code of .*\n((?:.+\n)+)", done.stdout))
 
     def test_every_stage_of_the_demo(self):
-        for size in 8, 16:
-            self.check_program(size, "bin/tachylite-demo", "--size", "32x18", "--frames", "1", "-o", "demo.png")
+        self.check_program("bin/tachylite-demo", "--size", "32x18", "--frames", "1", "-o", "demo.png")
 
     def test_workloads(self):
-        self.check_program(16, "bin/tachylite-bench", "--small", "--only", "tachylite", "compute", "raster", "ray")
+        self.check_program("bin/tachylite-bench", "--small", "--only", "tachylite", "compute", "raster", "ray")
 
     def test_zebin_files_of_the_corpus(self):
         listings = []
-        for shader in CORPUS:
-            self.quietly(COMMAND, "compile", shader, "--target", "gen9", "--emit", "binary", "-o", "main.zebin")
+        for shader, size in itertools.product(CORPUS, (8, 16)):
+            self.quietly(COMMAND, "compile", shader, "--target", "gen9", "--emit", "binary",
+                         "--option", f"subgroup_size={size}", "-o", "main.zebin")
             listings.append(self.quietly(COMMAND, "sim", "main.zebin", "--list"))
         self.check(listings)
 

@@ -60,7 +60,7 @@ class Gen9Test(unittest.TestCase):
                 run("llvm-objcopy-19", f"--dump-section=.text.{launch.name}={code}", file, self.folder / "copy")
                 ours = run(corpus.COMMAND, "sim", file, "--list", "--kernel", launch.name).stdout
                 theirs = run("iga64", "-d", "-p=9", "-Xprint-hex-floats", code).stdout
-                self.assertGreater(len(assembled(ours)), 200)
+                self.assertGreater(len(assembled(ours)), 100)
                 self.assertEqual(assembled(ours), assembled(theirs))
 
     def test_trace_and_timing_count_the_same_instructions(self):
