@@ -45,6 +45,8 @@ class FaultsTest(InspectTest):
                                ("buffer_bounds.frag", {"target": "libresoc"}),
                                ("divergent_barrier.comp", {"target": "rdna2"}),
                                ("buffer_bounds.frag", {"target": "rdna2"}),
+                               ("divergent_barrier.comp", {"target": "gen9"}),
+                               ("buffer_bounds.frag", {"target": "gen9"}),
                                ("divergent_barrier.comp", {"subgroup_size": 64}),
                                ("reuse_without_barrier.comp", {"subgroup_size": 4})]:
             with self.subTest(name, **settings):

@@ -122,7 +122,7 @@ class ProfileTest(InspectTest):
             self.assertGreater(steps[0], steps[63])
 
     def test_a_simulated_device_shows_its_counters_and_code(self):
-        for target, instruction in ("libresoc", "sv."), ("rdna2", "s_waitcnt"):
+        for target, instruction in ("libresoc", "sv."), ("rdna2", "s_waitcnt"), ("gen9", "{EOT}"):
             with self.subTest(target):
                 self.run_guest(["--profile", "out", "--target", target], self.compile("followed.comp"),
                                timing="default", timing_report="timing.json")

@@ -62,6 +62,16 @@ TEST_F(Gen9Backend, ASubgroupOperationKeepsTheWidthAndSpills) {
   for (uint32_t lane = 0; lane < 32; ++lane) EXPECT_EQ(words_[lane], hash_of(0xffff, lane, 90));
 }
 
+TEST_F(Gen9Backend, ARequiredSizeOverrulesTheDevices) {
+  std::unique_ptr<ir::Shader> kernel = ir::build_kernel([](ir::Builder& b) {
+    Value* lanes = b.u2u(b.value(Op::ballot, ir::kU64, {b.boolean(true)}), kU32);
+    b.store_memory(b.kernel_argument(ir::KernelArgument::word0), b.imul(b.invocation_index(), 4), lanes);
+  });
+  kernel->info.required_subgroup_size = 8;
+  run(std::move(kernel), {.words = {block_.address()}, .invocation_count = 12});
+  for (uint32_t lane = 0; lane < 12; ++lane) EXPECT_EQ(words_[lane], lane < 8 ? 0xffu : 0xfu);
+}
+
 // The first thread takes the side that spills, the second skips it, and the third does both.
 TEST_F(Gen9Backend, ASkippedSideStillLeavesValuesWhereTheyAreExpected) {
   const auto enters = [](uint32_t lane) { return lane < 16 || lane >= 44; };

@@ -13,7 +13,7 @@ add_test(NAME vulkan.applications COMMAND Python3::Interpreter ${CMAKE_CURRENT_S
 set_tests_properties(vulkan.applications PROPERTIES TIMEOUT 300 ENVIRONMENT "${environment}")
 
 # What runs shaders runs on the simulated devices as well, in one process for each.
-foreach(target libresoc rdna2)
+foreach(target libresoc rdna2 gen9)
   add_test(NAME vulkan.${target}
            COMMAND $<TARGET_FILE:vulkan_test> --gtest_filter=-*Cache*:Executables.*:*Swapchain*:*Sync*:*Allocation*)
   add_test(NAME vulkan.${target}_vkcube COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/applications_test.py
