@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compares the RDNA2 back end's instruction and VGPR counts with ACO's, on the same SPIR-V and at the same wave size."""
+"""Compares the RDNA2 back end's instruction and VGPR counts with ACO's, for the same SPIR-V and wave size."""
 
 import argparse
 import re
