@@ -29,7 +29,10 @@ TL_CHUNK Chunk choose(Chunk signs, Chunk if_set, Chunk if_clear) {
       _mm256_blendv_ps(_mm256_castsi256_ps(if_clear), _mm256_castsi256_ps(if_set), _mm256_castsi256_ps(signs)));
 }
 TL_CHUNK void merge_chunk(void* words, Chunk chunk, Chunk signs) {
-  store_chunk(words, choose(signs, chunk, load_chunk(words)));
+  Chunk merged = choose(signs, chunk, load_chunk(words));
+  // Otherwise clang makes a masked store of this, which AMD's CPUs take several times as long over.
+  asm("" : "+x"(merged));
+  store_chunk(words, merged);
 }
 
 }  // namespace tachylite::amd
