@@ -29,7 +29,7 @@ class Checker {
   };
   struct CachedPage {
     uint64_t number = UINT64_MAX;
-    Cell* cells = nullptr;
+    BufferHistory::Page* page = nullptr;
   };
 
   /// Counts it, and calls `describe` only the first time that this thread meets it.
@@ -56,7 +56,7 @@ class Checker {
   void suspect_unwritten(const ProbeCall& call, uint32_t lane);
   void access_buffer(const ProbeCall& call, uint64_t lane_mask);
   void access_buffer_fully(const ProbeCall& call, uint32_t lane);
-  Cell* page_of(uint64_t number);
+  Cells cells_of_page(uint64_t number, bool writes);
   void report_race(const ProbeCall& call, uint32_t lane, Record rival);
 
   Inspector& inspector_;
@@ -73,7 +73,8 @@ class Checker {
   /// Of the workgroup that is running, or null.
   const probes::Entry* shader_ = nullptr;
   WorkgroupOrder order_;
-  std::vector<Cell> shared_;
+  std::vector<Record> shared_writes_;
+  std::vector<Record> shared_reads_;
   std::vector<Suspicion> suspicions_;
   /// For each shared variable, its first cell that was unwritten when last looked at.
   std::vector<uint32_t> first_unwritten_;

@@ -27,12 +27,12 @@ uint64_t unsettled(uint64_t lanes, Settle settle) {
 }
 
 /// Repeating an access does no harm, so a vector may be given up half way.
-[[gnu::always_inline]] inline bool settle(const Shortcut& shortcut, Cell* cells, size_t count, Record now,
+[[gnu::always_inline]] inline bool settle(const Shortcut& shortcut, Cells cells, size_t first, size_t count, Record now,
                                           bool writes) {
   for (size_t cell = 1; cell < count; ++cell) {
-    if (!shortcut.access(cells[cell], now, writes)) return false;
+    if (!shortcut.access(cells[first + cell], now, writes)) return false;
   }
-  return shortcut.access(cells[0], now, writes);
+  return shortcut.access(cells[first], now, writes);
 }
 
 }  // namespace
@@ -41,7 +41,8 @@ void Checker::start_workgroup(const ProbeCall& call) {
   end_workgroup();
   shader_ = call.site.shader;
   order_.start(*shader_, call.lanes);
-  shared_.assign(shader_->shared_bytes >> shader_->shared_granule_log2, {});
+  shared_writes_.assign(shader_->shared_bytes >> shader_->shared_granule_log2, {});
+  shared_reads_.assign(shared_writes_.size(), {});
   first_unwritten_.clear();
   for (const auto& variable : shader_->shared_variables) {
     first_unwritten_.push_back(variable.begin >> shader_->shared_granule_log2);
@@ -114,7 +115,7 @@ uint32_t Checker::written_variables() {
   for (size_t variable = 0; variable < first_unwritten_.size(); ++variable) {
     const uint32_t end = shader_->shared_variables[variable].end >> shader_->shared_granule_log2;
     uint32_t& cell = first_unwritten_[variable];
-    while (cell < end && shared_[cell].write) ++cell;
+    while (cell < end && shared_writes_[cell]) ++cell;
     written |= uint32_t{cell >= end} << variable;
   }
   return written;
@@ -124,7 +125,8 @@ void Checker::access_shared(const ProbeCall& call) {
   const probes::Site& site = call.site;
   const uint32_t shift = shader_->shared_granule_log2;
   const size_t count = site.extent >> shift;
-  const std::span cells(shared_);
+  const Cells cells{shared_writes_.data(), shared_reads_.data()};
+  const size_t cell_count = shared_writes_.size();
   const uint32_t* const offsets = call.row(0);
   const uint32_t* const stamps = call.row(probes::kStampValue);
   const Record base(site.tag, order_.clock(), 0);
@@ -132,19 +134,19 @@ void Checker::access_shared(const ProbeCall& call) {
   const auto try_all = [&](bool must_be_written, auto settle_at) {
     return unsettled(call.lane_mask, [&](size_t lane) {
       const size_t first = offsets[lane] >> shift;
-      if (first + count > cells.size() || (must_be_written && !cells[first].write)) return false;
-      return settle_at(&cells[first], base.stamped(stamps[lane]));
+      if (first + count > cell_count || (must_be_written && !cells[first].write)) return false;
+      return settle_at(first, base.stamped(stamps[lane]));
     });
   };
   uint64_t left = 0;
   if (site.tag == 0) {
-    left = try_all(true, [](Cell*, Record) { return true; });
+    left = try_all(true, [](size_t, Record) { return true; });
     std::fill_n(&call.word(probes::kSiteWord, 0), call.lanes, written_variables_);
   } else if (needs_value(site.access)) {
     const bool writes = probes::writes(site.access);
-    left = try_all(true, [&](Cell* first, Record now) { return settle(shortcut, first, count, now, writes); });
+    left = try_all(true, [&](size_t first, Record now) { return settle(shortcut, cells, first, count, now, writes); });
   } else {
-    left = try_all(false, [&](Cell* first, Record now) { return settle(shortcut, first, count, now, true); });
+    left = try_all(false, [&](size_t first, Record now) { return settle(shortcut, cells, first, count, now, true); });
   }
   for (; left != 0; left &= left - 1) access_shared_fully(call, std::countr_zero(left));
 }
@@ -154,16 +156,17 @@ void Checker::access_shared_fully(const ProbeCall& call, uint32_t lane) {
   const uint64_t first = call.value(0, lane) >> shader_->shared_granule_log2;
   const uint32_t count = site.extent >> shader_->shared_granule_log2;
   // The check of its index has reported it.
-  if (first + count > shared_.size()) return;
-  const std::span<Cell> cells(&shared_[first], count);
+  if (first + count > shared_writes_.size()) return;
+  const Cells cells{&shared_writes_[first], &shared_reads_[first]};
   // Compilers load a whole vector to use part of it, so any part that is written will do.
-  const auto is_written = [](const Cell& cell) { return static_cast<bool>(cell.write); };
-  if (needs_value(site.access) && std::ranges::none_of(cells, is_written)) suspect_unwritten(call, lane);
+  const auto is_written = [](Record write) { return static_cast<bool>(write); };
+  if (needs_value(site.access) && std::ranges::none_of(std::span(cells.writes, count), is_written))
+    suspect_unwritten(call, lane);
   if (site.tag == 0) return;
   const Record now = Record(site.tag, order_.clock(), 0).stamped(call.value(probes::kStampValue, lane));
   Record rival;
-  for (Cell& cell : cells) {
-    if (const Record found = order_.access(cell, now, site.access)) rival = found;
+  for (uint32_t cell = 0; cell < count; ++cell) {
+    if (const Record found = order_.access(cells[cell], now, site.access)) rival = found;
   }
   if (rival) report_race(call, lane, rival);
 }
@@ -180,12 +183,12 @@ void Checker::suspect_unwritten(const ProbeCall& call, uint32_t lane) {
   suspicions_.push_back({&call.site, make_finding(call, lane, "uninitialised-shared", message), 1});
 }
 
-Cell* Checker::page_of(uint64_t number) {
+Cells Checker::cells_of_page(uint64_t number, bool writes) {
   // Buffers are often a power of two apart.
   CachedPage& cached = pages_[(number * 0x9e3779b97f4a7c15) >> 58];
   static_assert(std::tuple_size_v<decltype(pages_)> == 64);
-  if (cached.number != number) cached = {number, buffers_.page(number)};
-  return cached.cells;
+  if (cached.number != number) cached = {number, &buffers_.page(number)};
+  return buffers_.cells(*cached.page, writes);
 }
 
 void Checker::access_buffer(const ProbeCall& call, uint64_t lane_mask) {
@@ -203,14 +206,21 @@ void Checker::access_buffer(const ProbeCall& call, uint64_t lane_mask) {
   const uint32_t* const stamps = call.row(probes::kStampValue);
   const Record base(site.tag, order_.clock(), order_.number);
   const Shortcut shortcut = order_.shortcut(order_.number);
-  CachedPage page;
+  uint64_t last_number = UINT64_MAX;
+  Cells cells{};
   uint64_t left = unsettled(lane_mask, [&](size_t lane) {
     const uint64_t first = (low[lane] | uint64_t{high[lane]} << 32) >> shift;
     const uint64_t number = first / BufferHistory::kPageCells;
     const uint64_t place = first % BufferHistory::kPageCells;
-    if (number != page.number) page = {number, page_of(number)};
+    if (std::exchange(last_number, number) != number) {
+      cells = cells_of_page(number, writes);
+      // The next subgroups' cells are likely to follow this one's.
+      for (const uint64_t ahead_bytes : {64, 128, 192}) {
+        __builtin_prefetch(pointer_to<Record>(address_of(cells.writes + place) + ahead_bytes));
+      }
+    }
     return place + count <= BufferHistory::kPageCells &&
-           settle(shortcut, page.cells + place, count, base.stamped(stamps[lane]), writes);
+           settle(shortcut, cells, place, count, base.stamped(stamps[lane]), writes);
   });
   for (; left != 0; left &= left - 1) access_buffer_fully(call, std::countr_zero(left));
 }
@@ -222,7 +232,8 @@ void Checker::access_buffer_fully(const ProbeCall& call, uint32_t lane) {
   const uint64_t first = call.address(lane) >> shift;
   Record rival;
   for (uint64_t number = first; number < first + (site.extent >> shift); ++number) {
-    Cell& cell = page_of(number / BufferHistory::kPageCells)[number % BufferHistory::kPageCells];
+    const Cells cells = cells_of_page(number / BufferHistory::kPageCells, probes::writes(site.access));
+    const Cell cell = cells[number % BufferHistory::kPageCells];
     if (const Record found = order_.access(cell, now, site.access)) rival = found;
   }
   if (rival) report_race(call, lane, rival);

@@ -1,21 +1,27 @@
 #include "runtime/inspect/races.h"
 
+#include <algorithm>
 #include <bit>
+#include <memory>
 
 namespace tachylite::runtime::inspect {
 
-Cell* BufferHistory::page(uint64_t number) {
+Record* BufferHistory::make_records() {
+  auto* const records = static_cast<Record*>(records_.allocate(kPageCells * sizeof(Record)));
+  std::uninitialized_value_construct_n(records, kPageCells);
+  return records;
+}
+
+BufferHistory::Page& BufferHistory::page(uint64_t number) {
   const std::lock_guard lock(mutex_);
-  std::unique_ptr<Page>& page = pages_[number];
-  if (page) return page->data();
-  if (spare_pages_.empty()) {
-    page = std::make_unique<Page>();
-  } else {
-    page = std::move(spare_pages_.back());
-    spare_pages_.pop_back();
-    page->fill({});
-  }
-  return page->data();
+  if (const auto found = pages_.find(number); found != pages_.end()) return *found->second;
+  if (no_reads_ == nullptr) no_reads_ = make_records();
+  if (pages_.size() == all_pages_.size()) all_pages_.emplace_back(Cells{make_records(), make_records()});
+  Page& page = all_pages_[pages_.size()];
+  std::fill_n(page.cells.writes, kPageCells, Record());
+  if (page.is_read.exchange(false)) std::fill_n(page.cells.reads, kPageCells, Record());
+  pages_.emplace(number, &page);
+  return page;
 }
 
 uint32_t BufferHistory::add_workgroup(const WorkgroupId& id) {
@@ -32,11 +38,7 @@ BufferHistory::WorkgroupId BufferHistory::workgroup(uint32_t number) {
 
 void BufferHistory::clear() {
   workgroups_.clear();
-  if (pages_.empty()) return;
-  for (auto& [number, page] : pages_) {
-    if (page) spare_pages_.push_back(std::move(page));
-  }
-  pages_.clear();
+  if (!pages_.empty()) pages_.clear();
 }
 
 void WorkgroupOrder::start(const probes::Entry& shader, uint32_t subgroup_size) {

@@ -4,11 +4,12 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <memory>
+#include <deque>
 #include <mutex>
 #include <unordered_map>
 #include <vector>
 
+#include "base/arena.h"
 #include "compiler/probes/catalog.h"
 
 namespace tachylite::runtime::inspect {
@@ -56,9 +57,18 @@ class Record {
   uint64_t bits_ = 0;
 };
 
+/// The history of one scalar, wherever it is kept.
 struct Cell {
-  Record write;
-  Record read;
+  Record& write;
+  Record& read;
+};
+
+/// The cells of consecutive scalars.
+struct Cells {
+  Record* writes;
+  Record* reads;
+
+  Cell operator[](size_t index) const { return {writes[index], reads[index]}; }
 };
 
 /// Settles the usual access, to a cell that only its own invocation has touched since the last barrier, with a few
@@ -69,7 +79,7 @@ class Shortcut {
       : first_(uint64_t{workgroup} << Record::kWorkgroupShift), span_(uint64_t{barrier_clock} << Record::kClockShift) {}
 
   /// Gives false, and changes nothing, if there is more to ask.
-  [[gnu::always_inline]] bool access(Cell& cell, Record now, bool writes) const {
+  [[gnu::always_inline]] bool access(Cell cell, Record now, bool writes) const {
     const Record write = std::atomic_ref(cell.write).load(std::memory_order_relaxed);
     const Record read = std::atomic_ref(cell.read).load(std::memory_order_relaxed);
     if (!is_settled(write) && !is_own(write, now)) return false;
@@ -95,8 +105,21 @@ class BufferHistory {
   static constexpr uint64_t kPageCells = 4096;
   using WorkgroupId = std::array<uint32_t, 3>;
 
-  /// The first of a page's cells.
-  Cell* page(uint64_t number);
+  /// Most watched buffers are only written, and then their `reads` cost no time.
+  struct Page {
+    explicit Page(Cells cells) : cells(cells) {}
+
+    const Cells cells;
+    std::atomic<bool> is_read = false;
+  };
+
+  Page& page(uint64_t number);
+  /// For an access that is about to be added.
+  Cells cells(Page& page, bool writes) {
+    if (page.is_read.load(std::memory_order_relaxed)) return page.cells;
+    if (!writes) page.is_read.store(true, std::memory_order_relaxed);
+    return {page.cells.writes, writes ? no_reads_ : page.cells.reads};
+  }
   /// Numbers workgroups from 1 for their records. Past Record::kLastWorkgroup it gives 0.
   uint32_t add_workgroup(const WorkgroupId& id);
   WorkgroupId workgroup(uint32_t number);
@@ -104,13 +127,16 @@ class BufferHistory {
   void clear();
 
  private:
-  using Page = std::array<Cell, kPageCells>;
+  Record* make_records();
 
   std::mutex mutex_;
-  std::unordered_map<uint64_t, std::unique_ptr<Page>> pages_;
-  /// Faulting memory in costs more than clearing it.
-  std::vector<std::unique_ptr<Page>> spare_pages_;
+  std::unordered_map<uint64_t, Page*> pages_;
+  /// Faulting memory in costs more than clearing it, so they are kept from one dispatch to the next.
+  std::deque<Page> all_pages_;
+  Arena records_;
   std::vector<WorkgroupId> workgroups_;
+  /// It stays all zeros.
+  Record* no_reads_ = nullptr;
 };
 
 /// What has ordered the accesses of the workgroup that a thread is running. Each barrier advances a clock; once that
@@ -134,7 +160,7 @@ class WorkgroupOrder {
   Shortcut shortcut(uint32_t workgroup) const { return {workgroup, barrier_clock_}; }
 
   /// Adds an access to a cell, and gives an earlier one that it races with, if any.
-  Record access(Cell& cell, Record now, probes::Access access) const {
+  Record access(Cell cell, Record now, probes::Access access) const {
     const Record write = std::atomic_ref(cell.write).load(std::memory_order_relaxed);
     const Record read = std::atomic_ref(cell.read).load(std::memory_order_relaxed);
     Record rival;
