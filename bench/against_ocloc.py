@@ -16,7 +16,10 @@ LAUNCH = re.compile(r"^// run: .*?local=(\S+)(.*)\nkernel .*?void (\w+)\(", re.M
 
 
 def run(folder: Path, *words: str | Path) -> str:
-    return subprocess.run(words, cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout
+    done = subprocess.run(words, cwd=folder, capture_output=True, text=True)
+    if done.returncode != 0:
+        sys.exit(f"{words[0]} failed: {done.stdout}{done.stderr}")
+    return done.stdout
 
 
 def listing(folder: Path, zebin: str, kernel: str) -> list[str]:

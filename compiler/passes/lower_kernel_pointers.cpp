@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/bits.h"
 #include "base/error.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/options.h"
@@ -87,6 +88,56 @@ bool may_reach(const Access& access, Storage storage) {
   }
 }
 
+/// Scalars of any size, in an array of one. Each is the `component` of a vector that is at `offset` bytes.
+struct PrivateArray {
+  ir::Builder& b;
+  Value* array;
+  ir::Type element;
+
+  Value* at(Value* offset, uint32_t further) const {
+    return b.deref_array(array, b.iadd(b.ushr(offset, std::countr_zero(element.bytes())), further));
+  }
+
+  Value* load(Value* offset, uint32_t component, ir::Type scalar) const {
+    const uint32_t count = scalar.bits / element.bits;
+    if (count == 0) {
+      offset = b.iadd(offset, component * scalar.bytes());
+      Value* word = b.load(at(offset, 0));
+      // A shift takes its count modulo the word's width.
+      return cut_piece(b, b.ushr(word, b.ishl(offset, 3)), 0, scalar);
+    }
+    Values parts;
+    for (uint32_t part = 0; part < count; ++part) parts.push_back(b.load(at(offset, component * count + part)));
+    return join_pieces(b, parts, scalar);
+  }
+
+  void store(Value* offset, uint32_t component, Value* scalar) const {
+    const uint32_t count = scalar->type().bits / element.bits;
+    for (uint32_t part = 0; part < count; ++part) {
+      Value* piece = cut_piece(b, scalar, part * element.bytes(), element);
+      b.store(at(offset, component * count + part), piece);
+    }
+    if (count != 0) return;
+    offset = b.iadd(offset, component * scalar->type().bytes());
+    Value* ref = at(offset, 0);
+    Value* shift = b.ishl(offset, 3);
+    Value* others = b.inot(b.ishl(low_bits(scalar->type().bits), shift));
+    Value* kept = b.iand(b.load(ref), others);
+    b.store(ref, b.ior(kept, b.ishl(b.u2u(b.bitcast(scalar, scalar->type().as_uint()), element), shift)));
+  }
+};
+
+/// The pointer that steps have led on from. They leave its tag alone.
+Value* before_steps(Value* pointer) {
+  while (true) {
+    Value* step = source_of(pointer, Op::deref_address);
+    Value* cast = step != nullptr ? source_of(step, Op::deref_offset) : nullptr;
+    Value* start = cast != nullptr ? source_of(cast, Op::deref_cast) : nullptr;
+    if (start == nullptr || start->type() != ir::kU64) return pointer;
+    pointer = start;
+  }
+}
+
 class Lowering {
  public:
   Lowering(ir::Shader& shader, bool has_addresses) : shader_(shader), has_addresses_(has_addresses) {}
@@ -136,14 +187,15 @@ class Lowering {
 
   static uint32_t tag_of(const ir::Variable* variable) { return variable->attributes.get(Attribute::index); }
 
-  /// Each place in scratch memory keeps one size, so a variable becomes an array of the smallest that is used on it.
+  /// Each place in scratch memory keeps one size, so a variable becomes an array of one type: that of all its accesses,
+  /// or else words.
   void retype_private_variables(const std::vector<Access>& accesses) {
     std::unordered_map<ir::Variable*, ir::Type> elements;
     for (const Access& access : accesses) {
       for (ir::Variable* variable : access.origins.variables) {
         if (variable->storage != Storage::function) continue;
         ir::Type& element = elements.try_emplace(variable, access.type().scalar()).first->second;
-        if (access.type().bits < element.bits) element = access.type().scalar().as_uint();
+        if (access.type().bits != element.bits) element = ir::kU32;
       }
     }
     ir::TypeTable& types = shader_.types();
@@ -152,7 +204,7 @@ class Lowering {
       const ir::Type element = elements[variable];
       if (variable->type->element == nullptr) fail("the variable '{}' has a tag, and is not an array", variable->name);
       const uint32_t size_bytes = variable->type->length * variable->type->element->value.bytes();
-      variable->type = types.array(types.value(element), std::max(size_bytes / element.bytes(), 1U));
+      variable->type = types.array(types.value(element), std::max(divide_rounding_up(size_bytes, element.bytes()), 1U));
     }
   }
 
@@ -169,25 +221,17 @@ class Lowering {
 
   static Values access_private(ir::Builder& b, const Access& access, ir::Variable& variable, Value* offset) {
     const ir::Type scalar = access.type().scalar();
-    const ir::Type element = variable.type->element->value;
-    const uint32_t pieces = scalar.bytes() / element.bytes();
-    Value* array = b.deref_var(variable);
-    Value* first = b.ushr(offset, std::countr_zero(element.bytes()));
+    const bool is_load = access.instruction->op() == Op::load_deref;
+    const PrivateArray array{b, b.deref_var(variable), variable.type->element->value};
     Values loaded;
     for (unsigned component = 0; component < access.type().components; ++component) {
-      Values parts;
-      for (uint32_t piece = 0; piece < pieces; ++piece) {
-        Value* ref = b.deref_array(array, b.iadd(first, component * pieces + piece));
-        if (access.instruction->op() == Op::load_deref) {
-          parts.push_back(b.load(ref));
-        } else {
-          b.store(ref,
-                  cut_piece(b, b.extract(access.instruction->operand(1), component), piece * element.bytes(), element));
-        }
+      if (is_load) {
+        loaded.push_back(array.load(offset, component, scalar));
+      } else {
+        array.store(offset, component, b.extract(access.instruction->operand(1), component));
       }
-      if (!parts.empty()) loaded.push_back(join_pieces(b, parts, scalar));
     }
-    return loaded.empty() ? loaded : Values{b.vec(loaded)};
+    return is_load ? Values{b.vec(loaded)} : Values{};
   }
 
   Values access_variable(ir::Builder& b, const Access& access, ir::Variable& variable, Value* offset) const {
@@ -208,7 +252,7 @@ class Lowering {
     Value* offset = b.u2u(pointer, ir::kU32);
     if (variables.size() == 1 && !access.origins.is_foreign)
       return access_variable(b, access, *variables.front(), offset);
-    Value* tag = b.u2u(b.ushr(pointer, 32), ir::kU32);
+    Value* tag = b.u2u(b.ushr(before_steps(pointer), 32), ir::kU32);
     // By halves, so that the nesting stays shallow.
     const size_t half = variables.size() / 2;
     if (half != 0) {

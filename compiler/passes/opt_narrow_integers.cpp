@@ -67,7 +67,13 @@ Value* narrow_fitting(ir::Builder& b, const ir::Instruction& alu) {
     // A quotient by zero is all ones.
     case Op::udiv:
     case Op::urem: return are_unsigned && y->constant().value_or(0) != 0 ? b.u2u(on_halves(op), kU64) : nullptr;
-    case Op::ushr: return count < 32 && are_unsigned ? b.u2u(on_halves(op), kU64) : nullptr;
+    case Op::ushr:
+      // A pointer's tag, which is a constant on each side.
+      if (const ir::Instruction* choice = x->defined_by(Op::select); choice != nullptr && count == 32) {
+        Value* first = b.ushr(choice->operand(1), y);
+        return b.select(choice->operand(0), first, b.ushr(choice->operand(2), y));
+      }
+      return count < 32 && are_unsigned ? b.u2u(on_halves(op), kU64) : nullptr;
     case Op::ishr: {
       Value* high = count <= 32 ? high_half(b, x) : nullptr;
       return high != nullptr ? b.ishl(b.i2i(high, kU64), 32 - count) : nullptr;

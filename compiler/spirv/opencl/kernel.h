@@ -71,6 +71,8 @@ bool read_kernel_memory(Reader& r, const Instruction& in);
 Values scalars_of(Reader& r, Id id);
 /// Reads an instruction on vectors as one on scalars for each component.
 bool read_by_component(Reader& r, const Instruction& in, bool (*read_topic)(Reader&, const Instruction&));
+/// The same bits as other scalars, the first lowest.
+Values reinterpret(ir::Builder& b, const Values& sources, const std::vector<ir::Type>& types);
 /// The first where the index is out of range.
 Value* pick(ir::Builder& b, const Values& scalars, Value* index);
 bool read_kernel_vector(Reader& r, const Instruction& in);

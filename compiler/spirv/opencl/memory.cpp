@@ -98,10 +98,20 @@ void read_variable(Reader& r, const Instruction& in) {
   r.define(address.value);
 }
 
+/// A vector of bytes or shorts that fills aligned words is moved as those, in fewer accesses. Zero for anything else.
+uint32_t whole_words(const Address& address, const Type& type) {
+  const bool is_narrow = type.is_vector && (type.element->leaf.bits == 8 || type.element->leaf.bits == 16);
+  if (!is_narrow || type.length == 3 || address.align_bytes < 4 || address.storage == Storage::function) return 0;
+  return type.size_bytes / 4;
+}
+
 void read_load(Reader& r, const Instruction& in) {
   Address from = address_operand(r, in[0]);
   // clang gives built-ins an alignment of 1.
   if (r.object(in[0]).type->storage_class != spv::StorageClassInput) apply_memory_operands(in, 1, from);
+  if (const uint32_t count = whole_words(from, r.result_type())) {
+    return r.define(reinterpret(r.b, load_scalars(r, from, ir::kU32, count), r.leaf_types(r.result_type())));
+  }
   r.spend_on(r.result_type());
   Values leaves;
   load_value(r, from, r.result_type(), leaves);
@@ -112,6 +122,9 @@ void read_store(Reader& r, const Instruction& in) {
   Address to = address_operand(r, in[0]);
   apply_memory_operands(in, 2, to);
   const Object& object = r.object(in[1]);
+  if (const uint32_t count = whole_words(to, *object.type)) {
+    return store_scalars(r, to, reinterpret(r.b, r.leaves(object), std::vector(count, ir::kU32)));
+  }
   store_value(r, to, *object.type, r.leaves(object));
 }
 

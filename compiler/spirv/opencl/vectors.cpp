@@ -34,31 +34,6 @@ Values insert_dynamic(Reader& r, const Instruction& in) {
   return scalars;
 }
 
-/// The first component is in the lowest bits.
-Values reinterpret(Reader& r, const Values& sources) {
-  const std::vector<ir::Type> types = r.leaf_types(r.result_type());
-  const unsigned source_bits = sources.front()->type().bits;
-  if (types.empty() || sources.size() * source_bits != types.size() * types.front().bits) {
-    fail("its operand and its result differ in size");
-  }
-  ir::Builder& b = r.b;
-  Values results;
-  for (const ir::Type type : types) {
-    const size_t first_bit = results.size() * type.bits;
-    Value* whole = nullptr;
-    for (unsigned bit = 0; bit < type.bits; bit += source_bits) {
-      Value* piece = sources[(first_bit + bit) / source_bits];
-      if (source_bits != type.bits) {
-        if (source_bits != 1) piece = b.ushr(b.bitcast(piece, piece->type().as_uint()), first_bit % source_bits);
-        piece = b.ishl(b.u2u(piece, type.as_uint()), bit);
-      }
-      whole = whole == nullptr ? piece : b.ior(whole, piece);
-    }
-    results.push_back(b.bitcast(whole, type));
-  }
-  return results;
-}
-
 Value* combine_flags(Reader& r, Id id, Op op) {
   Value* combined = nullptr;
   for (Value* flag : scalars_of(r, id)) {
@@ -103,6 +78,28 @@ bool read_by_component(Reader& r, const Instruction& in, bool (*read_topic)(Read
   return true;
 }
 
+Values reinterpret(ir::Builder& b, const Values& sources, const std::vector<ir::Type>& types) {
+  const unsigned source_bits = sources.front()->type().bits;
+  if (types.empty() || sources.size() * source_bits != types.size() * types.front().bits) {
+    fail("its operand and its result differ in size");
+  }
+  Values results;
+  for (const ir::Type type : types) {
+    const size_t first_bit = results.size() * type.bits;
+    Value* whole = nullptr;
+    for (unsigned bit = 0; bit < type.bits; bit += source_bits) {
+      Value* piece = sources[(first_bit + bit) / source_bits];
+      if (source_bits != type.bits) {
+        if (source_bits != 1) piece = b.ushr(b.bitcast(piece, piece->type().as_uint()), first_bit % source_bits);
+        piece = b.ishl(b.u2u(piece, type.as_uint()), bit);
+      }
+      whole = whole == nullptr ? piece : b.ior(whole, piece);
+    }
+    results.push_back(b.bitcast(whole, type));
+  }
+  return results;
+}
+
 Value* pick(ir::Builder& b, const Values& scalars, Value* index) {
   Value* chosen = scalars.front();
   for (uint32_t at = 1; at < scalars.size(); ++at) chosen = b.select(b.ieq(index, at), scalars[at], chosen);
@@ -123,7 +120,7 @@ bool read_kernel_vector(Reader& r, const Instruction& in) {
       break;
     }
     case spv::OpVectorInsertDynamic: r.define(insert_dynamic(r, in)); break;
-    case spv::OpBitcast: r.define(reinterpret(r, scalars_of(r, in[0]))); break;
+    case spv::OpBitcast: r.define(reinterpret(r.b, scalars_of(r, in[0]), r.leaf_types(r.result_type()))); break;
     case spv::OpAny: r.define(combine_flags(r, in[0], Op::ior)); break;
     case spv::OpAll: r.define(combine_flags(r, in[0], Op::iand)); break;
     case spv::OpDot: r.define(dot(r, in)); break;
