@@ -63,22 +63,22 @@ std::optional<std::vector<KernelArgument>> turn_resources_into_arguments(ir::Sha
   ir::for_each_instruction(kernel, [&](ir::Instruction& instruction) {
     is_possible &= instruction.op() != Op::exchange_address;
     for (const ir::Value* operand : instruction.operands()) {
+      constexpr uint64_t kUnknown = UINT64_MAX;
+      const uint64_t offset =
+          instruction.op() == Op::load_memory ? instruction.operand(1)->constant().value_or(kUnknown) : kUnknown;
       // Other stages have more in their parameters than the counts of workgroups, and a use for the last word.
-      const std::optional<uint64_t> offset =
-          instruction.op() == Op::load_memory ? instruction.operand(1)->constant() : std::nullopt;
       is_possible &= !is_argument(operand, Argument::word3);
-      is_possible &=
-          !is_argument(operand, Argument::parameters) || offset.value_or(UINT32_MAX) < sizeof(abi::DispatchParameters);
+      is_possible &= !is_argument(operand, Argument::parameters) || offset < sizeof(abi::DispatchParameters);
       if (instruction.op() == Op::iadd && is_argument(operand, Argument::resources)) {
         push_bytes = std::max(push_bytes, push_bytes_read(*instruction.result()));
       }
       if (!is_set_address(operand)) continue;
-      const bool is_address = offset && *offset % kDescriptorBytes == 0 && instruction.type() == ir::kU64;
-      const bool is_size = offset && *offset % kDescriptorBytes == offsetof(abi::BufferDescriptor, size_bytes) &&
-                           instruction.type() == ir::kU32;
+      const bool is_address = offset % kDescriptorBytes == 0 && instruction.type() == ir::kU64;
+      const bool is_size =
+          offset % kDescriptorBytes == offsetof(abi::BufferDescriptor, size_bytes) && instruction.type() == ir::kU32;
       is_possible &= is_address || is_size;
       if (!is_possible) return;
-      buffers[{*operand->definition()->operand(1)->constant(), *offset / kDescriptorBytes}].push_back(&instruction);
+      buffers[{*operand->definition()->operand(1)->constant(), offset / kDescriptorBytes}].push_back(&instruction);
     }
   });
 
