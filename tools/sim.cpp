@@ -6,7 +6,6 @@
 #include <optional>
 
 #include "base/error.h"
-#include "base/log.h"
 #include "hw/libresoc/object.h"
 #include "hw/libresoc/timing.h"
 #include "hw/libresoc/trace.h"
@@ -14,6 +13,7 @@
 #include "tools/files.h"
 #include "tools/kernel_launch.h"
 #include "tools/sim_states.h"
+#include "tools/sim_watch.h"
 
 namespace tachylite::tools {
 namespace {
@@ -29,19 +29,15 @@ constexpr uint64_t kFirstFrameBytes = 256;
 constexpr uint64_t kExit = 1, kWrite = 4, kExitGroup = 234;
 
 /// Runs programs under the tracer and the timing model that the request asks for.
-class Session final : public Observer {
+class Session {
  public:
-  Session(const SimulateRequest& request, std::FILE* trace) : request_(request), trace_(trace) {
-    if (!request.timing.empty()) timing_.emplace(sim::load_machine_model(request.timing, default_machine()));
-  }
+  Session(const SimulateRequest& request, std::FILE* trace)
+      : request_(request), watch_(request, default_machine(), trace) {}
 
   /// Returns the status, if the program called `exit`. Throws an Error if it stops in any other way than by finishing.
   std::optional<int> run(const std::string& name, const Program& program, State& state, const Memory& memory,
                          bool has_system) {
-    job_.reset();
-    if (timing_) job_.emplace(*timing_, name);
-    if (request_.trace) tracer_.emplace(state, [this](std::string_view line) { fmt::print(trace_, "{}", line); });
-    RunOptions options{.instruction_budget = request_.budget, .observer = job_ || tracer_ ? this : nullptr};
+    RunOptions options{.instruction_budget = request_.budget, .observer = watch_.start_job(name, state)};
     while (true) {
       const Outcome outcome = libresoc::run(program, state, memory, options);
       if (outcome.stop == Stop::finished) return std::nullopt;
@@ -57,17 +53,7 @@ class Session final : public Observer {
     }
   }
 
-  void report_timing() {
-    job_.reset();
-    if (!timing_) return;
-    if (request_.report.empty()) return write_to_log(timing_->report());
-    write_file(request_.report, timing_->report());
-  }
-
-  void retire(const Step& step, const State& state) override {
-    if (tracer_) tracer_->retire(step, state);
-    if (job_) job_->retire(step, state);
-  }
+  void report_timing() { watch_.report_timing(); }
 
  private:
   static void write(State& state, const Memory& memory) {
@@ -85,10 +71,7 @@ class Session final : public Observer {
   }
 
   const SimulateRequest& request_;
-  std::FILE* trace_;
-  std::optional<sim::TimingModel> timing_;
-  std::optional<TimedJob> job_;
-  std::optional<Tracer> tracer_;
+  Watch<Observer, Tracer, TimedJob, Step, State> watch_;
 };
 
 Object load_object(const std::string& path, const std::string& text) {

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <cstdio>
 #include <optional>
 #include <string_view>
 
@@ -13,19 +14,22 @@
 
 namespace tachylite::tools {
 
-/// The parameters are a machine's own classes. Its `Tracer` is made from a sim::TraceWriter.
+/// The parameters are a machine's own classes.
 template <typename Observer, typename Tracer, typename TimedJob, typename Step, typename State>
 class Watch final : public Observer {
  public:
-  Watch(const SimulateRequest& request, const sim::MachineModel& defaults) : request_(request) {
+  Watch(const SimulateRequest& request, const sim::MachineModel& defaults, std::FILE* trace = stdout)
+      : request_(request), trace_(trace) {
     if (!request.timing.empty()) timing_.emplace(sim::load_machine_model(request.timing, defaults));
-    if (request.trace) tracer_.emplace([](std::string_view line) { fmt::print("{}", line); });
   }
 
   /// Ends the last job. Returns what to give the new one's runs, which is null if nothing is watched.
-  Observer* start_job(std::string_view name) {
+  /// `start` is whatever the Tracer is made from, besides its writer.
+  template <typename... Start>
+  Observer* start_job(std::string_view name, const Start&... start) {
     job_.reset();
     if (timing_) job_.emplace(*timing_, name);
+    if (request_.trace) tracer_.emplace(start..., [this](std::string_view line) { fmt::print(trace_, "{}", line); });
     return job_ || tracer_ ? this : nullptr;
   }
 
@@ -43,6 +47,7 @@ class Watch final : public Observer {
 
  private:
   const SimulateRequest& request_;
+  std::FILE* trace_;
   std::optional<sim::TimingModel> timing_;
   std::optional<TimedJob> job_;
   std::optional<Tracer> tracer_;

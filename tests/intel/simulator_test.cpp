@@ -1,9 +1,11 @@
 // Programs are assembled by iga64. What ocloc emits is tested in tests/opencl; these are the rest.
 #include "hw/intel/simulator.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <cstring>
 
 #include "base/bits.h"
