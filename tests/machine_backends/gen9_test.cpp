@@ -133,6 +133,21 @@ TEST_F(Gen9Backend, WhatThePayloadHasNoRoomForIsLoaded) {
   EXPECT_EQ(words_[0], kCount * (kCount + 1));
 }
 
+TEST_F(Gen9Backend, NeighbouringAccessesShareAMessage) {
+  run(16, [](ir::Builder& b, Value* words, Value* index) {
+    Value* row = b.imul(index, 16);
+    Values loaded;
+    for (uint32_t column = 0; column < 3; ++column)
+      loaded.push_back(b.load_memory(kU32, words, b.iadd(row, 1024 + 4 * column)));
+    Value* sum = b.combine(Op::iadd, b.vec(loaded));
+    for (uint32_t byte = 0; byte < 4; ++byte) {
+      b.store_memory(words, b.iadd(row, 4 + byte), b.u2u(byte == 0 ? sum : b.ushr(sum, 8 * byte), ir::kU8));
+    }
+  });
+  for (uint32_t lane = 0; lane < 16; ++lane) EXPECT_EQ(words_[4 * lane + 1], 3 * (257 + 4 * lane));
+  EXPECT_EQ(statistic("Messages"), 3u);
+}
+
 TEST_F(Gen9Backend, AClampToOneIsASaturation) {
   constexpr std::array<uint32_t, 6> kGiven = {0x80000000, 0x7fc00000, 0xbf800000, 1, 0x3f000000, 0x7f800000};
   constexpr std::array<uint32_t, 6> kClamped = {0, 0, 0, 1, 0x3f000000, 0x3f800000};

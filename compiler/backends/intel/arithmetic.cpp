@@ -111,7 +111,13 @@ Value Builder::multiply(const Value& a, const Value& b) {
 Value Builder::join(std::span<const Value> parts) {
   if (parts.size() == 1) return parts[0];
   const ir::Type type = parts[0].type.as_uint();
-  const Value joined = new_value(type == kU32 ? kU64 : kU32, std::ranges::any_of(parts, &Value::varies));
+  const ir::Type wide = type == kU32 ? kU64 : kU32;
+  if (std::ranges::all_of(parts, [](const Value& part) { return part.bits.has_value(); })) {
+    uint64_t bits = 0;
+    for (unsigned index = 0; index < parts.size(); ++index) bits |= parts[index].bits.value_or(0) << index * type.bits;
+    return constant(wide, bits);
+  }
+  const Value joined = new_value(wide, std::ranges::any_of(parts, &Value::varies));
   for (unsigned index = 0; index < parts.size(); ++index) {
     const Value part = as(without_modifiers(parts[index]), type);
     // There are no immediates as narrow as the part.

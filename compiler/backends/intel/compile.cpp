@@ -143,6 +143,7 @@ Binary compile(const ir::Shader& given, const compiler::CompilerOptions& given_o
   }
   const std::unique_ptr<ir::Shader> kernel = ir::clone(given);
   legalize(*kernel, target_options());
+  join_accesses(*kernel);
 
   const ir::ShaderInfo& info = kernel->info;
   const bool may_narrow = options.subgroup_size == kWide && !needs_whole_subgroups(*kernel);

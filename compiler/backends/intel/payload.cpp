@@ -23,28 +23,14 @@ constexpr uint32_t number_of_root(Root root) { return static_cast<uint32_t>(root
 
 bool is_in_parts(ir::Type type) { return type.components > 1 || type.bits == 64; }
 
-/// The low bits that are sure to be zero.
-int zero_bits(const ir::Value* value, int depth = 6) {
-  if (const std::optional<uint64_t> known = value->constant()) return std::countr_zero(*known);
-  const ir::Instruction* made = depth > 0 ? value->definition() : nullptr;
-  const auto of = [&](size_t index) { return zero_bits(made->operand(index), depth - 1); };
-  switch (made != nullptr ? made->op() : Op::undef) {
-    case Op::iadd:
-    case Op::isub: return std::min(of(0), of(1));
-    case Op::imul: return of(0) + of(1);
-    case Op::iand: return std::max(of(0), of(1));
-    case Op::ishl: return of(0) + static_cast<int>(made->operand(1)->constant().value_or(0) % 32);
-    default: return 0;
-  }
-}
-
 }  // namespace
 
 // The hardware checks each dword by itself. That comes to the same for an access that is aligned to its size, on a
 // surface that ends at a multiple of it.
-bool needs_bounds_test(const ir::MemoryAccess& access, ir::Type type) {
+bool Payload::needs_bounds_test(const ir::MemoryAccess& access, ir::Type type) const {
   if (access.size == nullptr || !is_in_parts(type)) return false;
-  return !std::has_single_bit(type.bytes()) || zero_bits(access.offset) < std::countr_zero(type.bytes());
+  return !std::has_single_bit(type.bytes()) ||
+         std::cmp_less(ranges_.zero_bits(*access.offset), std::countr_zero(type.bytes()));
 }
 
 ir::Type moved_type(const ir::Instruction& instruction, const ir::MemoryAccess& access) {
@@ -54,6 +40,7 @@ ir::Type moved_type(const ir::Instruction& instruction, const ir::MemoryAccess& 
 Payload::Payload(const ir::Shader& shader, Preamble& preamble)
     : shader_(shader),
       preamble_(preamble),
+      ranges_(shader),
       known_(shader.value_count()),
       computed_(shader.value_count()),
       surfaces_(shader.instruction_count()) {

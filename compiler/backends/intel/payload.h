@@ -7,14 +7,13 @@
 #include <utility>
 #include <vector>
 
+#include "compiler/analysis/ranges.h"
 #include "compiler/backends/intel/builder.h"
 #include "compiler/ir/memory_access.h"
 
 namespace tachylite::intel::backend {
 
 ir::Type moved_type(const ir::Instruction& instruction, const ir::MemoryAccess& access);
-/// Whether a surface could let through a part of an access that is not wholly within its buffer.
-bool needs_bounds_test(const ir::MemoryAccess& access, ir::Type type);
 
 /// Decides what the caller can work out for a kernel, and adds that to its Preamble. Such values are *known*: the
 /// roots, and what lies at a constant offset from a known address in memory that does not change.
@@ -28,6 +27,8 @@ class Payload {
   bool is_left_out(const ir::Value& value) const { return knows(&value) && !computed_[value.id()]; }
   /// The index in the binding table that serves the access, if any does.
   std::optional<uint8_t> surface(const ir::Instruction& access) const { return surfaces_[access.id()]; }
+  /// Whether a surface could let through a part of an access that is not wholly within its buffer.
+  bool needs_bounds_test(const ir::MemoryAccess& access, ir::Type type) const;
   /// There is always room for these.
   Value push(Root root);
 
@@ -47,6 +48,7 @@ class Payload {
 
   const ir::Shader& shader_;
   Preamble& preamble_;
+  const analysis::Ranges ranges_;
   /// By value, and by instruction.
   std::vector<bool> known_;
   std::vector<bool> computed_;

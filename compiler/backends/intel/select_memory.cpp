@@ -67,7 +67,8 @@ Selector::Location Selector::locate(const ir::Instruction& instruction, const ir
     location.address = within.bits == 0 ? own_scratch_ : b_.alu(Op::iadd, own_scratch_, within);
   } else if (const std::optional<uint8_t> surface = payload_.surface(instruction)) {
     location.message.surface = *surface;
-    if (needs_bounds_test(access, type)) location.address = b_.select(is_inside(), offset, u32(kPastAnyBuffer));
+    if (payload_.needs_bounds_test(access, type))
+      location.address = b_.select(is_inside(), offset, u32(kPastAnyBuffer));
   } else {
     location.message.a64 = true;
     location.address =
