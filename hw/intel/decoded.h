@@ -76,6 +76,8 @@ struct Block {
   uint32_t channels = 0;
   uint32_t next = 0;
   bool is_meeting_place = false;
+  /// Its Ops are then right only in the usual floating-point mode.
+  bool has_floats = false;
   /// The last instruction if it directs the thread. It has no Op.
   const Site* exit = nullptr;
 };

@@ -74,6 +74,8 @@ std::vector<bool> link(Decoded& decoded) {
   return is_target;
 }
 
+bool has_floats(const Instruction& in) { return in.computes() && (is_float(in.dst.type) || is_float(execution_type(in))); }
+
 void add_ops(const Site& site, std::vector<Op>& ops) {
   const Instruction& in = site.instruction;
   if (site.directs || in.opcode == Opcode::nop) return;
@@ -104,6 +106,7 @@ Program::Program(std::span<const uint8_t> bytes, const Generation& generation) :
       add_ops(site, decoded.ops);
       ++block.instructions;
       block.channels += site.instruction.size;
+      block.has_floats |= has_floats(site.instruction);
       block.next = site.next;
       if (site.directs) block.exit = &site;
       goes_on = !site.directs && site.instruction.dst.file != File::control && block.instructions < kLongestBlock &&
