@@ -74,7 +74,9 @@ std::vector<bool> link(Decoded& decoded) {
   return is_target;
 }
 
-bool has_floats(const Instruction& in) { return in.computes() && (is_float(in.dst.type) || is_float(execution_type(in))); }
+bool has_floats(const Instruction& in) {
+  return in.computes() && (is_float(in.dst.type) || is_float(execution_type(in)));
+}
 
 void add_ops(const Site& site, std::vector<Op>& ops) {
   const Instruction& in = site.instruction;

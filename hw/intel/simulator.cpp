@@ -108,7 +108,8 @@ class Thread {
       }
       const Decoded::Entry entry = decoded_.at(state_.pc);
       const bool has_usual_mode = (state_.control[0] & (kKeepDenormals | kRoundingBits)) == kKeepDenormals;
-      if (entry.block != Decoded::kNone && !is_observed && (has_usual_mode || !decoded_.blocks[entry.block].has_floats)) [[likely]] {
+      if (entry.block != Decoded::kNone && !is_observed && (has_usual_mode || !decoded_.blocks[entry.block].has_floats))
+          [[likely]] {
         goes_on = run_block(decoded_.blocks[entry.block]);
       } else {
         if (entry.site == Decoded::kNone) fail("no instruction starts here");
