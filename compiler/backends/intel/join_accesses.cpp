@@ -36,22 +36,6 @@ bool follows(const ir::Instruction& previous, const ir::Instruction& next) {
          type == moved_type(next, second) && terms_of(second.offset) == std::pair(varying, addend + type.bytes());
 }
 
-/// The dword that four bytes were cut from, as a structure is when it is copied to a local variable; or null.
-ir::Value* source_of_bytes(const ir::Values& bytes) {
-  ir::Value* word = nullptr;
-  for (uint32_t index = 0; index < 4; ++index) {
-    const ir::Instruction* cut = bytes.size() == 4 ? bytes[index]->defined_by(Op::u2u) : nullptr;
-    if (cut == nullptr || cut->type() != ir::kU8 || cut->operand(0)->type() != ir::kU32) return nullptr;
-    const ir::Instruction* shift = cut->operand(0)->defined_by(Op::ushr);
-    if (index == 0) {
-      word = cut->operand(0);
-    } else if (shift == nullptr || shift->operand(0) != word || shift->operand(1)->constant() != 8 * index) {
-      return nullptr;
-    }
-  }
-  return word;
-}
-
 /// Loads are made where the first stands, and stores where the last.
 void join(const Run& run) {
   if (run.size() < 2) return;
@@ -61,11 +45,8 @@ void join(const Run& run) {
     ir::Builder b = ir::Builder::before(*run.back());
     ir::Values stored;
     for (const ir::Instruction* store : run) stored.push_back(store->operands().back());
-    ir::Attributes attributes = first.attributes;
-    ir::Value* word = source_of_bytes(stored);
-    if (word != nullptr) attributes.set(ir::Attribute::align, 1);
-    operands.back() = word != nullptr ? word : b.vec(stored);
-    b.instruction(first.op(), operands, attributes);
+    operands.back() = b.vec(stored);
+    b.instruction(first.op(), operands, first.attributes);
   } else {
     ir::Builder b = ir::Builder::before(first);
     ir::Value* whole = b.value(first.op(), first.type().vector(run.size()), operands, first.attributes);
