@@ -40,8 +40,9 @@ class Subgroup {
       case Op::vote_equal: return truth(all_equal(values_[first]));
       case Op::elect: return truth(lane == first);
       case Op::read_first: return at(first);
-      case Op::shuffle:
-      case Op::read_lane: return at(other);
+      case Op::shuffle: return at(other);
+      // An inactive lane gives any value, but the same to all.
+      case Op::read_lane: return read(other, first);
       case Op::shuffle_xor: return at(lane ^ other);
       case Op::shuffle_up: return at(lane - other);
       case Op::shuffle_down: return at(lane + other);
