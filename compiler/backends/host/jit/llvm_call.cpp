@@ -5,7 +5,6 @@
 
 #include <atomic>
 #include <new>
-#include <tuple>
 
 namespace tachylite::host {
 namespace {
@@ -16,27 +15,27 @@ bool has_room(size_t size_bytes) {
   return mapping != MAP_FAILED && munmap(mapping, size_bytes) == 0;
 }
 
-/// What this copy of LLVM has in common among all devices.
-struct SharedState {
-  SharedState() {
-    llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { throw std::bad_alloc(); });
-  }
-
-  /// An exception has passed through LLVM, and may have left its locks held.
-  std::atomic<bool> is_broken = false;
-};
-
 }  // namespace
 
+void make_llvm_throw() {
+  [[maybe_unused]] static const bool kInstalled = [] {
+    llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { throw std::bad_alloc(); });
+    return true;
+  }();
+}
+
 void call_llvm(size_t expected_bytes, const std::function<void(LlvmObjects&)>& work) {
-  static SharedState shared;
-  if (shared.is_broken || !has_room(expected_bytes)) throw std::bad_alloc();
-  auto objects = std::make_unique<LlvmObjects>();
+  // An exception that has passed through LLVM may have left its locks held, and those are shared by all devices.
+  static std::atomic<bool> is_broken = false;
+  make_llvm_throw();
+  if (is_broken || !has_room(expected_bytes)) throw std::bad_alloc();
+  LlvmObjects objects;
   try {
-    work(*objects);
+    work(objects);
+    objects.clear();
   } catch (const std::bad_alloc&) {
-    shared.is_broken = true;
-    std::ignore = objects.release();
+    is_broken = true;
+    objects.abandon();
     throw;
   }
 }

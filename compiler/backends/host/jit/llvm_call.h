@@ -13,26 +13,37 @@ namespace tachylite::host {
 class LlvmObjects {
  public:
   LlvmObjects() = default;
-  ~LlvmObjects() {
-    while (!objects_.empty()) objects_.pop_back();
-  }
+  ~LlvmObjects() { clear(); }
   LlvmObjects(const LlvmObjects&) = delete;
   LlvmObjects& operator=(const LlvmObjects&) = delete;
 
   template <typename T>
   T& keep(std::unique_ptr<T> object) {
-    T& kept = *object;
-    objects_.push_back(std::move(object));
-    return kept;
+    objects_.push_back({object.get(), [](void* kept) { delete static_cast<T*>(kept); }});
+    return *object.release();
   }
   template <typename T, typename... Args>
   T& make(Args&&... args) {
     return keep(std::make_unique<T>(std::forward<Args>(args)...));
   }
 
+  /// LLVM's destructors allocate too, and a smart pointer would end the process if one of them threw.
+  void clear() {
+    for (; !objects_.empty(); objects_.pop_back()) objects_.back().destroy(objects_.back().object);
+  }
+  void abandon() { objects_.clear(); }
+
  private:
-  std::vector<std::shared_ptr<void>> objects_;
+  struct Kept {
+    void* object;
+    void (*destroy)(void*);
+  };
+
+  std::vector<Kept> objects_;
 };
+
+/// Enough by itself before a call that takes no lock and leaves no object.
+void make_llvm_throw();
 
 /// Throws std::bad_alloc, before the work starts, if the process cannot have `expected_bytes` more. If memory runs out
 /// all the same, the work's objects are abandoned, and every later call throws too.
