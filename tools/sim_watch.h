@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <cstdio>
+#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -28,7 +29,7 @@ class Watch final : public Observer {
   template <typename... Start>
   Observer* start_job(std::string_view name, const Start&... start) {
     job_.reset();
-    if (timing_) job_.emplace(*timing_, name);
+    if (timing_) job_ = std::make_unique<TimedJob>(*timing_, name);
     if (request_.trace) tracer_.emplace(start..., [this](std::string_view line) { fmt::print(trace_, "{}", line); });
     return job_ || tracer_ ? this : nullptr;
   }
@@ -49,7 +50,7 @@ class Watch final : public Observer {
   const SimulateRequest& request_;
   std::FILE* trace_;
   std::optional<sim::TimingModel> timing_;
-  std::optional<TimedJob> job_;
+  std::unique_ptr<TimedJob> job_;
   std::optional<Tracer> tracer_;
 };
 
