@@ -89,7 +89,9 @@ class Subgroup {
 
   ConstantBits contribution(uint32_t lane) const {
     ConstantBits bits = is_active(lane) ? values_[lane] : identity();
-    if (operation() != Op::fmin && operation() != Op::fmax) return bits;
+    // A lane that is a cluster to itself keeps even a NaN.
+    const bool is_alone = instruction_.attributes.get(ir::Attribute::cluster) == 1;
+    if (is_alone || (operation() != Op::fmin && operation() != Op::fmax)) return bits;
     for (unsigned component = 0; component < type_.components; ++component) {
       if (std::isnan(ir::float_from_bits(bits[component], type_))) bits[component] = identity()[component];
     }
