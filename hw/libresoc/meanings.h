@@ -229,6 +229,9 @@ TL_INLINE double round_half_away(double x) {
   return std::copysign(whole + (std::abs(x) - whole >= 0.5 ? 1 : 0), x);
 }
 
+/// GCC 12 would fold a minus sign into a fused operation, which changes the sign of a zero.
+TL_INLINE double negated(double value) { return real(raw(value) ^ kSign); }
+
 /// Rounds once. Power leaves a single-precision operation on anything but singles undefined.
 TL_INLINE double fused(double x, double y, double z, Precision p) {
   if (p == Precision::single && ((raw(x) | raw(y) | raw(z)) & kBeyondSingle) == 0) {

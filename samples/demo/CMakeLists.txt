@@ -1,10 +1,10 @@
 find_path(TINYGLTF_INCLUDE_DIR tiny_gltf.h REQUIRED)
 find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
-find_library(STB_LIBRARY NAMES libstb.a stb REQUIRED)
+find_library(STB_STATIC NAMES libstb.a stb REQUIRED)
 
 add_library(tachylite_demo STATIC gltf.cpp libraries.cpp renderer.cpp scene.cpp)
 target_include_directories(tachylite_demo SYSTEM PRIVATE ${TINYGLTF_INCLUDE_DIR} ${STB_INCLUDE_DIR})
-target_link_libraries(tachylite_demo PUBLIC tachylite_support PRIVATE ${STB_LIBRARY})
+target_link_libraries(tachylite_demo PUBLIC tachylite_support PRIVATE ${STB_STATIC})
 # tinygltf takes four times as long to compile with optimisation, and only parses.
 set_source_files_properties(libraries.cpp PROPERTIES COMPILE_OPTIONS -O0)
 tachylite_shaders(tachylite_demo shaders)

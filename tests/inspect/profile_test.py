@@ -111,7 +111,8 @@ class ProfileTest(InspectTest):
     def test_without_source_or_counts_the_page_shows_spirv(self):
         self.profile(debug="-g0")
         page = self.open_page()
-        self.assertTrue(page.row("OpFOrdLessThan"))
+        # The page opens on the busiest shader, which in so small a draw may be either.
+        self.assertTrue(page.row("OpStore"))
         self.assertIn("--counts", page.text)
 
     def test_rays_that_hit_take_more_steps(self):

@@ -37,6 +37,7 @@ const ir::DataType* with_form(ir::TypeTable& types, const ir::DataType& type, Fo
 }
 
 Resource resource_of(const ir::Variable& variable, const ir::DataType& element) {
+  if (element.form == Form::sampled_image) fail("lower_bindings needs split_combined_samplers to have run");
   if (element.form == Form::acceleration_structure) fail("DXIL before shader model 6.5 has no ray queries");
   switch (variable.storage) {
     case Storage::uniform_buffer: return Resource::uniform_buffer;
