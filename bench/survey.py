@@ -17,6 +17,7 @@ from programs import Row
 
 BUILD = Path(__file__).resolve().parents[1] / "build/release"
 OURS = "tachylite"
+Gains = dict[str, float | None]
 WARM_GROUPS = ["compute", "raster", "ray"]
 # Their time is that of moving their data, which a second thread cannot halve.
 MEMORY_BOUND = {"stream", "transpose"}
@@ -45,12 +46,15 @@ def time_cell(row: Row, driver: str) -> str:
     return {"right": number(figure(row, driver)), "absent": "absent" if driver == OURS else ""}.get(status, status)
 
 
-def thread_gain(row: Row, alone: dict[str, Row]) -> float | None:
-    one, many = figure(alone[row["name"]], OURS) if row["name"] in alone else None, figure(row, OURS)
+def thread_gain(name: str, passed_on: list[str]) -> float | None:
+    """Times the two one right after the other, since a shared machine's speed drifts."""
+    arguments = [*passed_on, "--only", OURS, name]
+    one = figure(bench(arguments, TACHYLITE_THREADS="1")["rows"][0], OURS)
+    many = figure(bench(arguments)["rows"][0], OURS)
     return one / many if one and many else None
 
 
-def print_group(group: str, rows: list[Row], alone: dict[str, Row]) -> None:
+def print_group(group: str, rows: list[Row], gains: Gains) -> None:
     columns = {
         "Tachylite, ms": [time_cell(row, OURS) for row in rows],
         "lavapipe, ms": [time_cell(row, "lavapipe") for row in rows],
@@ -58,7 +62,7 @@ def print_group(group: str, rows: list[Row], alone: dict[str, Row]) -> None:
         "Speed-up": [number(row["speedup"], "×") for row in rows],
         "Embree, ms": [time_cell(row, "embree") for row in rows],
         "C++, ms": [time_cell(row, "cpp") for row in rows],
-        "Gain from threads": [number(thread_gain(row, alone), "×") for row in rows],
+        "Gain from threads": [number(gains.get(row["name"]), "×") for row in rows],
         "Peak MiB": [number(figure(row, OURS, "peak_mib")) for row in rows],
         "lavapipe's": [number(figure(row, "lavapipe", "peak_mib")) for row in rows],
     }
@@ -71,12 +75,12 @@ def print_group(group: str, rows: list[Row], alone: dict[str, Row]) -> None:
     print()
 
 
-def print_scaling(rows: list[Row], alone: dict[str, Row], tenfold: list[Row]) -> None:
+def print_scaling(rows: list[Row], gains: Gains, tenfold: list[Row]) -> None:
     print("### Scaling\n")
     threads = len(os.sched_getaffinity(0))
-    gains = [gain for row in rows if row["name"] not in MEMORY_BOUND and (gain := thread_gain(row, alone))]
-    if threads > 1 and gains:
-        gain = statistics.geometric_mean(gains)
+    counted = [gain for name, gain in gains.items() if gain and name not in MEMORY_BOUND]
+    if threads > 1 and counted:
+        gain = statistics.geometric_mean(counted)
         serial = max(0, (threads / gain - 1) / (threads - 1))
         left_out = " and ".join(sorted(MEMORY_BOUND))
         print(f"- {threads} threads give {gain:.2f}× one (geometric mean, without {left_out})."
@@ -128,16 +132,15 @@ def main() -> int:
     report = bench(passed_on)
     rows: list[Row] = report["rows"]
     tenfold = bench([*passed_on, "--only", OURS, "tenfold"])["rows"]
-    one_thread = bench([*passed_on, "--only", OURS, *WARM_GROUPS], TACHYLITE_THREADS="1")["rows"]
-    alone = {row["name"]: row for row in one_thread}
+    gains = {row["name"]: thread_gain(row["name"], passed_on) for row in rows if row["group"] in WARM_GROUPS}
     if not options.no_programs:
         drivers = {name: report["drivers"].get(name, {}).get("manifest") for name in (OURS, "lavapipe")}
         rows += programs.rows({name: Path(path) for name, path in drivers.items() if path}, options.ffmpeg,
                               options.samples)
 
     for group in dict.fromkeys(row["group"] for row in rows):
-        print_group(group, [row for row in rows if row["group"] == group], alone)
-    print_scaling(rows, alone, tenfold)
+        print_group(group, [row for row in rows if row["group"] == group], gains)
+    print_scaling(rows, gains, tenfold)
     if options.chart:
         options.chart.write_text(chart(rows))
     faults = [(row["name"], driver, result) for row in [*rows, *tenfold] for driver, result in row["results"].items()
