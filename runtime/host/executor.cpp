@@ -82,18 +82,18 @@ class HostKernel final : public Kernel {
   HostKernel(HostExecutor& executor, std::shared_ptr<Code> code)
       : executor_(executor),
         code_(std::move(code)),
-        tier_(executor.device().settings().tier),
         blank_call_{.constant_data = address_of(code_->kernel().constant_data.data()),
                     .heap_address = executor.device().heap().address(),
                     .heap_bytes = executor.device().heap().size_bytes(),
                     .cancelled = address_of(&executor.device().cancelled()),
                     .call_unit = serve_unit} {
+    const Tier tier = executor.device().settings().tier;
     const size_t step_count = code_->kernel().step_count();
-    const bool uses_llvm = (tier_ == Tier::automatic || tier_ == Tier::jit) &&
-                           step_count * code_->kernel().lanes <= kMaxLaneStepsToCompile;
-    if (uses_llvm && tier_ == Tier::jit) code_->compile();
-    if (uses_llvm && tier_ == Tier::automatic) code_->attempt(&Code::load_if_cached);
-    if (tier_ != Tier::interpreter && code_->machine_code() == nullptr) {
+    const bool uses_llvm =
+        (tier == Tier::automatic || tier == Tier::jit) && step_count * code_->kernel().lanes <= kMaxLaneStepsToCompile;
+    if (uses_llvm && tier == Tier::jit) code_->compile();
+    if (uses_llvm && tier == Tier::automatic) code_->attempt(&Code::load_if_cached);
+    if (tier != Tier::interpreter && code_->machine_code() == nullptr) {
       direct_ = host::DirectCode::make(code_->interpreter(), executor.cpu());
     }
     if (!uses_llvm) return;
@@ -147,7 +147,6 @@ class HostKernel final : public Kernel {
 
   HostExecutor& executor_;
   const std::shared_ptr<Code> code_;
-  const Tier tier_;
   const host::Call blank_call_;
   std::unique_ptr<host::DirectCode> direct_;
   /// When to make LLVM's first code, and its final code. Each is absent if that is never.
