@@ -203,9 +203,13 @@ class RobustCompute : public DeviceTest {
   /// Runs 64 invocations on the first words of two longer buffers; the source counts from 0.
   Words copy_strided(int32_t first, int32_t stride, uint32_t source_words, uint32_t result_words) {
     const Buffer source(device_, sequence(1024));
+    return copy_strided(first, stride, {source, 0, source_words * 4}, result_words);
+  }
+
+  Words copy_strided(int32_t first, int32_t stride, const VkDescriptorBufferInfo& source, uint32_t result_words) {
     const Buffer result(device_, Words(64));
     const DescriptorSet set(device_, {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, {result, 0, result_words * 4}},
-                                      {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, {source, 0, source_words * 4}}});
+                                      {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, source}});
     const Pipeline pipeline(device_, ComputeInfo{shaders::kCopyStridedComp, {set.layout()}});
     run([&](Commands& commands) {
       commands.bind(pipeline, {set});
@@ -228,6 +232,34 @@ TEST_F(RobustCompute, LanesInBoundsAreRightWhileOthersAreOut) {
         ASSERT_LE(result[i], 1024) << "a load out of bounds gives zero or a word of the buffer";
       }
     }
+  }
+}
+
+TEST_F(RobustCompute, TheLongestRangeIsReadToItsEnd) {
+  const VkDeviceSize size_bytes = limits().maxStorageBufferRange;
+  VkPhysicalDeviceMemoryProperties heaps;
+  vkGetPhysicalDeviceMemoryProperties(device_.physical(), &heaps);
+  if (size_bytes > heaps.memoryHeaps[0].size) GTEST_SKIP() << "the machine has too little memory";
+  // A support::Buffer would fill every page.
+  const VkBufferCreateInfo info{
+      .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = size_bytes, .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT};
+  const Owned<VkBuffer> buffer = device_.create(vkCreateBuffer, vkDestroyBuffer, info);
+  VkMemoryRequirements requirements;
+  vkGetBufferMemoryRequirements(device_, buffer, &requirements);
+  const Owned<VkDeviceMemory> memory = device_.allocate(requirements, VK_MEMORY_PROPERTY_HOST_COHERENT_BIT, 0);
+  ASSERT_EQ(vkBindBufferMemory(device_, buffer, memory, 0), VK_SUCCESS);
+  void* mapped = nullptr;
+  ASSERT_EQ(vkMapMemory(device_, memory, 0, VK_WHOLE_SIZE, 0, &mapped), VK_SUCCESS);
+
+  const auto last = static_cast<int32_t>(size_bytes / 4 - 1);
+  for (const auto& [first, stride] : {std::pair{(1 << 29) - 20, 1}, {last - 63, 1}, {last, -(1 << 23)}, {last, 0}}) {
+    Words expected(64);
+    for (int32_t i = 0; i < 64; ++i) {
+      const int32_t index = first + stride * i;
+      static_cast<uint32_t*>(mapped)[index] = index;
+      expected[i] = index + 1;
+    }
+    EXPECT_EQ(copy_strided(first, stride, {buffer, 0, VK_WHOLE_SIZE}, 64), expected) << first << " by " << stride;
   }
 }
 
