@@ -216,9 +216,7 @@ void lower_evaluation_stage(ir::Shader& shader, const StageState& state) {
     if (instruction.attributes.get<Builtin>(Attribute::builtin) == Builtin::tess_coord) return coordinates;
     return memory.lower(b, instruction);
   });
-  outputs.take_all(shader);
-  ir::Builder end = ir::Builder::before(*shader.entry().body->last());
-  outputs.write(end, state.outputs);
+  outputs.take_and_write(shader, state.outputs);
   shader.info.stage = ir::Stage::kernel;
 }
 

@@ -5,6 +5,8 @@
 #include "compiler/ir/rewrite.h"
 #include "compiler/library/stage_values.h"
 #include "compiler/passes/io_locations.h"
+#include "compiler/passes/optimize.h"
+#include "compiler/passes/passes.h"
 
 namespace tachylite::library {
 namespace {
@@ -165,10 +167,17 @@ bool VertexOutputs::take(ir::Builder& b, const ir::Instruction& instruction) {
   return true;
 }
 
-void VertexOutputs::take_all(ir::Shader& shader) {
+void VertexOutputs::take_and_write(ir::Shader& shader, const OutputState& state) {
+  ir::ShaderInfo next_stage{.inputs_read = state.raster.varyings.components};
+  if (!state.to_rasterizer) std::copy_n(state.record.masks.begin(), ir::kMaxLocations, next_stage.inputs_read.begin());
+  const bool has_unused = passes::remove_unused_varyings(shader, next_stage);
   ir::rewrite(shader, [&](ir::Builder& b, const ir::Instruction& instruction) {
     return take(b, instruction) ? ir::Rewritten::removed() : nullptr;
   });
+  ir::Builder end = ir::Builder::before(*shader.entry().body->last());
+  write(end, state);
+  // Before images are lowered, so that a fetch which only an unused output needs is never expanded.
+  if (has_unused) passes::opt_dead_code(shader);
 }
 
 void VertexOutputs::load_record(ir::Builder& b, const RecordLayout& layout, Value* base, Value* offset) {

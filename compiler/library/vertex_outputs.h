@@ -15,8 +15,8 @@ class VertexOutputs {
  public:
   /// If the instruction stores an output, keeps what it stores and says so.
   bool take(ir::Builder& b, const ir::Instruction& instruction);
-  /// Takes every store, and removes it.
-  void take_all(ir::Shader& shader);
+  /// Takes every store that the next stage reads, removes them all, and writes the vertex at the shader's end.
+  void take_and_write(ir::Shader& shader, const OutputState& state);
   void set(uint32_t word, ir::Value* value) { words_.at(word) = value; }
   /// Takes the words of the record at this address.
   void load_record(ir::Builder& b, const RecordLayout& layout, ir::Value* base, ir::Value* offset);

@@ -95,10 +95,7 @@ void lower_vertex_stage(ir::Shader& shader, const VertexState& state) {
     return instruction.op() == ir::Op::load_builtin ? inputs.builtin(b, instruction) : nullptr;
   });
 
-  VertexOutputs outputs;
-  outputs.take_all(shader);
-  ir::Builder end = ir::Builder::before(*shader.entry().body->last());
-  outputs.write(end, state.outputs);
+  VertexOutputs().take_and_write(shader, state.outputs);
 
   shader.info.invocation_multiple = shader.info.writes_memory ? 1 : abi::kVertexPadding;
   shader.info.stage = ir::Stage::kernel;

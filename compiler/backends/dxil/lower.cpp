@@ -59,7 +59,9 @@ void make_zero(PassManager& passes, std::span<const Builtin> chosen) {
              [&](ir::Shader& shader) { return passes::lower_system_values_to_zero(shader, chosen); });
 }
 
-void lower_stage(PassManager& passes, const ir::Shader& shader, const CompilerOptions& options) {
+void lower_stage(PassManager& passes, const ir::Shader& shader, CompilerOptions options) {
+  // A signature keeps both kinds in the same two rows.
+  options.combine_clip_cull_distances = true;
   const std::vector<Builtin> layer = unnamed(shader, std::array{Builtin::layer});
   const std::vector<Builtin> draw_parameters = unnamed(shader, passes::kDrawParameters);
   compiler::lower_interface(passes, options);

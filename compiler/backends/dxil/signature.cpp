@@ -69,21 +69,21 @@ constexpr SystemValue kSystemValues[] = {
     {Builtin::frag_stencil_ref, Stage::fragment, Direction::output, {"SV_StencilRef", 20, 69}, std::nullopt},
 };
 
-/// The cull distances follow the clip distances. Each kind has an element in each row that it touches.
+/// The index is into the one array of both kinds. Each kind has an element in each row that it touches.
 uint32_t place_distance(Element& element, uint32_t index, const ir::ShaderInfo& info) {
   const bool is_cull = element.builtin == Builtin::cull_distance;
   const uint32_t first = is_cull ? info.clip_distance_count : 0;
   const uint32_t end = first + (is_cull ? info.cull_distance_count : info.clip_distance_count);
-  if (end > kDistanceCount || first + index >= end) {
+  if (end > kDistanceCount || index >= end) {
     fail("DXIL has {} clip and cull distances in all, and each that is used must be declared", kDistanceCount);
   }
-  const uint32_t row = (first + index) / kColumns;
+  const uint32_t row = index / kColumns;
   const uint32_t start = std::max(first, row * kColumns);
   element.row = kFirstDistanceRow + row;
   element.semantic_index = row - first / kColumns;
   element.first_column = start % kColumns;
   element.columns = std::min(end, (row + 1) * kColumns) - start;
-  return first + index - start;
+  return index - start;
 }
 
 Mode mode_of(Sampling sampling, bool has_perspective) {
@@ -120,7 +120,10 @@ Signature::Signature(const ir::Shader& shader, Direction direction) : info_(shad
 }
 
 std::pair<Element, uint32_t> Signature::locate(const ir::Attributes& attributes) const {
-  const auto builtin = attributes.get<Builtin>(Attribute::builtin);
+  auto builtin = attributes.get<Builtin>(Attribute::builtin);
+  if (builtin == Builtin::clip_distance && attributes.get(Attribute::index) >= info_.clip_distance_count) {
+    builtin = Builtin::cull_distance;
+  }
   const uint32_t component = attributes.get(Attribute::component);
   if (builtin == Builtin::none) {
     const bool is_target = info_.stage == Stage::fragment && direction_ == Direction::output;

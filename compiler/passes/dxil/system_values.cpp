@@ -58,8 +58,7 @@ Value* to_input(ir::Builder& b, const ir::Instruction& load) {
       Value* from_zero = flat();
       return b.iadd(from_zero, b.load_builtin(Builtin::base_instance, kU32));
     }
-    case Builtin::clip_distance:
-    case Builtin::cull_distance: return interpolated(b, load.attributes, ir::Interpolation::smooth);
+    case Builtin::clip_distance: return interpolated(b, load.attributes, ir::Interpolation::smooth);
     case Builtin::frag_coord: return fragment_position(b);
     case Builtin::sample_mask: return sample_mask(b, load);
     default: return nullptr;
@@ -84,18 +83,20 @@ ir::Rewritten to_output(ir::Builder& b, const ir::Instruction& store, bool flip_
   return ir::Rewritten::removed();
 }
 
-/// A system value that is declared must be written whole.
-bool complete_distances(ir::Shader& shader, Builtin builtin, uint32_t count) {
+/// A system value that is declared must be written whole. The cull distances follow the clip distances, in one array.
+bool complete_distances(ir::Shader& shader) {
   if (shader.info.stage != ir::Stage::vertex) return false;
+  constexpr Builtin kBoth = Builtin::clip_distance;
+  const uint32_t count = shader.info.clip_distance_count + shader.info.cull_distance_count;
   std::vector<bool> is_written(count);
   ir::for_each_instruction(shader, [&](const ir::Instruction& store) {
     const uint32_t index = store.attributes.get(Attribute::index);
-    if (store.attributes.get<Builtin>(Attribute::builtin) == builtin && index < count) is_written[index] = true;
+    if (store.attributes.get<Builtin>(Attribute::builtin) == kBoth && index < count) is_written[index] = true;
   });
   ir::Builder b = ir::Builder::before(*shader.entry().body->last());
   for (uint32_t index = 0; index < count; ++index) {
     if (is_written[index]) continue;
-    b.instruction(Op::store_output, {b.f32(0)}, {{Attribute::builtin, builtin}, {Attribute::index, index}});
+    b.instruction(Op::store_output, {b.f32(0)}, {{Attribute::builtin, kBoth}, {Attribute::index, index}});
   }
   return std::ranges::count(is_written, false) != 0;
 }
@@ -147,8 +148,7 @@ bool lower_system_values_to_buffer(ir::Shader& shader) {
 bool lower_builtins_to_outputs(ir::Shader& shader, bool flip_y) {
   bool progress =
       ir::rewrite(shader, [&](ir::Builder& b, const ir::Instruction& store) { return to_output(b, store, flip_y); });
-  progress |= complete_distances(shader, Builtin::clip_distance, shader.info.clip_distance_count);
-  progress |= complete_distances(shader, Builtin::cull_distance, shader.info.cull_distance_count);
+  progress |= complete_distances(shader);
   return progress;
 }
 
