@@ -53,8 +53,9 @@ enum class Kind : uint8_t {
   // Events in a workgroup's history. Each has an address, a stamp, and how many workgroup barriers lie behind it.
   physical_access,
   buffer_access,
-  /// Without a tag, it answers with a bit for each of Entry::shared_variables that has been wholly written.
   shared_access,
+  /// It answers with a bit for each of Entry::shared_variables that has been wholly written.
+  written_variables,
   subgroup_barrier,
   /// An atomic in a shader that also has fences, and so may be handing data over.
   synchronization,

@@ -129,7 +129,7 @@ class MemoryChecker {
     }
     for (const Found& found : accesses_) check(found);
     if (!has_history) return;
-    for (ir::Instruction* barrier : barriers_) check_barrier(*barrier);
+    for (const auto& [barrier, next_phase] : barriers_) check_barrier(*barrier, next_phase);
     if (has_fences_) {
       for (ir::Instruction* atomic : atomics_) {
         ir::Builder b = ir::Builder::before(*atomic);
@@ -168,7 +168,9 @@ class MemoryChecker {
   void survey() {
     ir::for_each_instruction(p_.shader, [&](ir::Instruction& instruction) {
       const Op op = instruction.op();
-      if (op == Op::barrier || op == Op::memory_barrier) barriers_.push_back(&instruction);
+      if (op == Op::barrier || op == Op::memory_barrier) {
+        barriers_.push_back({&instruction, phases_.of(*instruction.next())});
+      }
       has_fences_ |= op == Op::memory_barrier;
       if (op == Op::image_atomic) atomics_.push_back(&instruction);
       const std::optional<ir::MemoryAccess> operands = ir::memory_access(instruction);
@@ -195,7 +197,7 @@ class MemoryChecker {
     // Subgroups that run as one may disagree just as those of a workgroup may, except over an atomic load.
     const analysis::Divergence divergence(p_.shader, {.divergence = {.subgroups_run_alone = false}});
     const bool polls = std::ranges::count(accesses_, Access::atomic_load, &Found::access) != 0;
-    for (const ir::Instruction* barrier : barriers_) {
+    for (const auto& [barrier, next_phase] : barriers_) {
       if (polls || !is_reached_by_all(*barrier, divergence)) doubtful_barriers_.insert(barrier);
     }
   }
@@ -233,9 +235,12 @@ class MemoryChecker {
     granule_log2 = std::min<uint32_t>(granule_log2, std::countr_zero(found.type().scalar_bytes()));
   }
 
+  /// Of an event that is no access.
+  ir::Values history_values(ir::Builder& b) const { return {b.u64(0), b.u32(0), b.load(*barrier_count_)}; }
+
   void probe_history(ir::Builder& b, Site site) {
     needs_start_ = true;
-    p_.probe(b, std::move(site), {b.u64(0), b.u32(0), b.load(*barrier_count_)});
+    p_.probe(b, std::move(site), history_values(b));
   }
 
   void check(const Found& found) {
@@ -305,13 +310,21 @@ class MemoryChecker {
     if (is_watched || variable == variables.end()) {
       return p_.probe(b, site_for(found, Kind::shared_access, is_watched), event_values(b, found));
     }
-    b.if_then(b.ieq(b.iand(b.load(*written_variables_), 1U << (variable - variables.begin())), 0), [&] {
-      const ir::Values values = event_values(b, found);
-      b.store(*written_variables_, p_.probe_for_answer(b, site_for(found, Kind::shared_access, false), values));
+    const uint32_t bit = 1U << (variable - variables.begin());
+    unwatched_variables_[found.phase] |= bit;
+    b.if_then(b.ieq(b.iand(b.load(*written_variables_), bit), 0),
+              [&] { p_.probe(b, site_for(found, Kind::shared_access, false), event_values(b, found)); });
+  }
+
+  /// The answer changes only at barriers, so asking there leaves the loops between them with a test that is invariant.
+  void ask_what_is_written(ir::Builder& b, uint32_t wanted) {
+    if (wanted == 0) return;
+    b.if_then(b.ine(b.iand(b.load(*written_variables_), wanted), wanted), [&] {
+      b.store(*written_variables_, p_.probe_for_answer(b, {.kind = Kind::written_variables}, history_values(b)));
     });
   }
 
-  void check_barrier(ir::Instruction& barrier) {
+  void check_barrier(ir::Instruction& barrier, uint32_t next_phase) {
     ir::Builder b = ir::Builder::before(barrier);
     b.location = barrier.location;
     if (barrier.attributes.get<ir::Scope>(Attribute::scope) == ir::Scope::subgroup) {
@@ -319,28 +332,32 @@ class MemoryChecker {
     }
     if (barrier.op() != Op::barrier) return;
     b.store(*barrier_count_, b.iadd(b.load(*barrier_count_), 1));
-    if (!doubtful_barriers_.contains(&barrier)) return;
-    needs_start_ = true;
-    p_.probe(b, {.kind = Kind::barrier_arrival});
+    const bool is_doubtful = doubtful_barriers_.contains(&barrier);
+    needs_start_ |= is_doubtful;
+    if (is_doubtful) p_.probe(b, {.kind = Kind::barrier_arrival});
     b.move_to(*barrier.region(), barrier.next());
-    p_.probe(b, {.kind = Kind::barrier_departure});
+    if (is_doubtful) p_.probe(b, {.kind = Kind::barrier_departure});
+    ask_what_is_written(b, unwatched_variables_[next_phase]);
   }
 
   Prober& p_;
   Phases phases_;
   const Origin unknown_{.storage = Storage::shared, .subject = "shared memory"};
   std::vector<Found> accesses_;
-  std::vector<ir::Instruction*> barriers_;
+  /// Each with the phase that follows it.
+  std::vector<std::pair<ir::Instruction*, uint32_t>> barriers_;
   std::vector<ir::Instruction*> atomics_;
   bool has_fences_ = false;
   bool needs_start_ = false;
   std::map<std::pair<uint32_t, int64_t>, Uses> shared_uses_;
+  /// By phase, a bit for each shared variable that is read there and cannot race.
+  std::map<uint32_t, uint32_t> unwatched_variables_;
   /// Device addresses are under null.
   std::map<const ir::Variable*, Uses> buffer_uses_;
   Uses all_buffer_uses_;
   std::map<std::pair<uint32_t, Access>, uint16_t> tags_;
   std::set<const ir::Instruction*> doubtful_barriers_;
-  /// These two are null in a stage without workgroups. The first is the last answer to a `shared_access`.
+  /// These two are null in a stage without workgroups. The first is the last answer to `written_variables`.
   ir::Variable* written_variables_ = nullptr;
   ir::Variable* barrier_count_ = nullptr;
 };

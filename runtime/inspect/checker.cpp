@@ -57,6 +57,7 @@ void Checker::check(const ProbeCall& call, const Work* work) {
   const bool has_history = shader_ == call.site.shader;
   switch (kind) {
     case Kind::shared_access:
+    case Kind::written_variables:
     case Kind::buffer_access:
     case Kind::subgroup_barrier:
     case Kind::synchronization: return has_history ? record(call, call.lane_mask) : void();

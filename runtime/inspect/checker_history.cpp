@@ -17,8 +17,18 @@ bool needs_value(Access access) { return access != Access::store && access != Ac
 
 /// Gives the lanes for which `settle` gives false.
 template <typename Settle>
-uint64_t unsettled(uint64_t lanes, Settle settle) {
+[[gnu::flatten]] uint64_t unsettled(uint64_t lanes, Settle settle) {
   uint64_t left = 0;
+  // With the lanes' numbers known, no lane's loads wait for the lane before.
+  constexpr size_t kUsualLanes = 8;
+  if (lanes == low_bits(kUsualLanes)) {
+#pragma GCC unroll 8
+    for (size_t lane = 0; lane < kUsualLanes; ++lane) {
+      if (!settle(lane)) [[unlikely]]
+        left |= uint64_t{1} << lane;
+    }
+    return left;
+  }
   for (; lanes != 0; lanes &= lanes - 1) {
     if (!settle(std::countr_zero(lanes))) [[unlikely]]
       left |= lanes & -lanes;
@@ -41,8 +51,10 @@ void Checker::start_workgroup(const ProbeCall& call) {
   end_workgroup();
   shader_ = call.site.shader;
   order_.start(*shader_, call.lanes);
-  shared_writes_.assign(shader_->shared_bytes >> shader_->shared_granule_log2, {});
-  shared_reads_.assign(shared_writes_.size(), {});
+  for (std::vector<Record>* records : {&shared_writes_, &shared_reads_}) {
+    records->resize(shader_->shared_bytes >> shader_->shared_granule_log2);
+    std::ranges::fill(std::as_writable_bytes(std::span(*records)), std::byte{0});
+  }
   first_unwritten_.clear();
   for (const auto& variable : shader_->shared_variables) {
     first_unwritten_.push_back(variable.begin >> shader_->shared_granule_log2);
@@ -104,6 +116,9 @@ void Checker::record(const ProbeCall& call, uint64_t lane_mask) {
   }
   switch (call.site.kind) {
     case Kind::shared_access: return access_shared(call);
+    case Kind::written_variables:
+      std::fill_n(&call.word(probes::kSiteWord, 0), call.lanes, written_variables_);
+      return;
     case Kind::subgroup_barrier: return order_.pass_subgroup_barrier(call.index(call.first_lane()));
     case Kind::synchronization: return order_.synchronize();
     default: return access_buffer(call, lane_mask);
@@ -141,7 +156,6 @@ void Checker::access_shared(const ProbeCall& call) {
   uint64_t left = 0;
   if (site.tag == 0) {
     left = try_all(true, [](size_t, Record) { return true; });
-    std::fill_n(&call.word(probes::kSiteWord, 0), call.lanes, written_variables_);
   } else if (needs_value(site.access)) {
     const bool writes = probes::writes(site.access);
     left = try_all(true, [&](size_t first, Record now) { return settle(shortcut, cells, first, count, now, writes); });

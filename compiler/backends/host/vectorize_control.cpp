@@ -27,6 +27,13 @@ bool is_cheaper_than_a_test(const ir::Region& region) {
   return true;
 }
 
+/// Most such regions report a fault. Calling them rare moves the saving of registers into them.
+bool ends_in_probe(const ir::Region& region) {
+  const ir::Instruction* last = region.last()->previous();
+  return last != nullptr && last->op() == Op::call_unit &&
+         last->attributes.get<abi::Unit>(ir::Attribute::unit) == abi::Unit::probe;
+}
+
 /// Whether the loop goes round only from its very end, where no lane can be waiting anywhere within it.
 bool continues_only_at_end(const ir::Instruction& loop) {
   return std::ranges::all_of(
@@ -55,9 +62,9 @@ Reg Vectorizer::any_of(const Batch& mask) {
   return b_.any(merged);
 }
 
-void Vectorizer::skip_unless_any(BlockId target) {
+void Vectorizer::skip_unless_any(BlockId target, bool is_rare) {
   const BlockId some = b_.new_block();
-  b_.branch(any_of(mask_), some, target);
+  b_.branch(any_of(mask_), some, target, is_rare);
   b_.move_to(some);
 }
 
@@ -159,7 +166,7 @@ void Vectorizer::emit_jump(const ir::Instruction& jump) {
 void Vectorizer::emit_uniform_if(const ir::Instruction& instruction) {
   const Batch entry_mask = mask_;
   const std::array<BlockId, 2> sides = {b_.new_block(), b_.new_block()};
-  b_.branch(held(instruction.operand(0), 0), sides[0], sides[1]);
+  b_.branch(held(instruction.operand(0), 0), sides[0], sides[1], ends_in_probe(instruction.body(0)));
   for (size_t side = 0; side < sides.size(); ++side) {
     b_.move_to(sides[side]);
     mask_ = entry_mask;
@@ -178,7 +185,7 @@ void Vectorizer::emit_divergent_if(const ir::Instruction& instruction, Construct
     const BlockId after = side == 0 ? b_.new_block() : construct.merge;
     construct.hand_over = after;
     mask_ = masks[side];
-    if (!is_cheaper_than_a_test(instruction.body(side))) skip_unless_any(after);
+    if (!is_cheaper_than_a_test(instruction.body(side))) skip_unless_any(after, ends_in_probe(instruction.body(side)));
     emit_region(instruction.body(side));
     b_.move_to(after);
   }

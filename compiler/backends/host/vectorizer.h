@@ -87,7 +87,7 @@ class Vectorizer {
   Batch new_mask(const Batch& initial);
   void assign_mask(const Batch& variable, const Batch& mask);
   void add_lanes(const Batch& variable);
-  void skip_unless_any(BlockId target);
+  void skip_unless_any(BlockId target, bool is_rare = false);
   BlockId hand_over_block(const ir::Instruction* innermost) const;
   Batch no_lanes();
   Reg any_of(const Batch& mask);
