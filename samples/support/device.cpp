@@ -214,8 +214,10 @@ std::string Device::description() const {
   VkPhysicalDeviceDriverProperties driver{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
   VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &driver};
   vkGetPhysicalDeviceProperties2(physical(), &all);
+  const std::string name = driver.driverName;
   const std::string version = driver.driverInfo;
-  return std::string(properties().deviceName) + ", " + driver.driverName + (version.empty() ? "" : " " + version);
+  const std::string both = version.starts_with(name) ? version : version.empty() ? name : name + " " + version;
+  return std::string(properties().deviceName) + ", " + both;
 }
 
 const Queue& Device::queue() const {
