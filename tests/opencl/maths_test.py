@@ -120,6 +120,14 @@ class MathsTest(SourceCase):
     def test_doubles(self):
         self.check("double")
 
+    def test_normalize_keeps_zeros_and_follows_infinities(self):
+        file = self.spirv("kernel void k(global float4* v) { v[get_global_id(0)] = normalize(v[get_global_id(0)]); }")
+        inf = math.inf
+        vectors = [0, 0, 0, 0] + [5, -inf, 1e38, 0] + [inf, -inf, inf, inf] + [inf, math.nan, 1, 0]
+        [results] = self.results(file, "k", 4, 4, ("f32", vectors))
+        self.assertEqual(results[:12], [0, 0, 0, 0] + [0, -1, 0, 0] + [0.5, -0.5, 0.5, 0.5])
+        self.assertTrue(all(map(math.isnan, results[12:])))
+
 
 if __name__ == "__main__":
     unittest.main()

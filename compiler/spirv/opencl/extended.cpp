@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "compiler/library/math_exact.h"
+#include "compiler/library/math_float.h"
 #include "compiler/library/math_linear.h"
 #include "compiler/library/math_numeric.h"
 #include "compiler/library/math_precise.h"
@@ -69,6 +70,14 @@ std::pair<Value*, Value*> rescale(ir::Builder& b, Value* vector) {
   return {scaled, b.select(is_large, 1 / shrink, b.select(is_small, shrink, one))};
 }
 
+/// Where a vector has infinities, OpenCL takes its direction from them alone. A NaN stays.
+Value* without_infinities(ir::Builder& b, Value* vector) {
+  Value* is_infinite = library::is_infinite(b, vector);
+  Value* unit = library::with_sign(b, b.constant(vector->type(), 1), vector);
+  Value* direction = b.select(is_infinite, unit, b.fmul(vector, 0));
+  return b.select(b.combine(Op::ior, is_infinite), direction, vector);
+}
+
 Value* build_geometry(Reader& r, const Instruction& in) {
   ir::Builder& b = r.b;
   const uint32_t number = in[1];
@@ -80,6 +89,7 @@ Value* build_geometry(Reader& r, const Instruction& in) {
     return x->type().components == 3 ? product : b.vec({product, b.zero(x->type().scalar())});
   }
   if (number == cl::Distance || number == cl::Fast_distance) x = b.fsub(x, b.vec(scalars_of(r, in[3])));
+  if (number == cl::Normalize) x = without_infinities(b, x);
   const bool is_fast = number == cl::Fast_distance || number == cl::Fast_length || number == cl::Fast_normalize;
   const auto [scaled, factor] = is_fast ? std::pair(x, b.constant(x->type().scalar(), 1)) : rescale(b, x);
   Value* length = library::length(b, scaled);
