@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "tools/commands.h"
+#include "tools/files.h"
 #include "tools/usage.h"
 
 namespace tachylite::tools {
@@ -50,7 +51,7 @@ void add_compile(CLI::App& app) {
   command.add_option("--against", given->against, "Shows how they differ from those that were kept")->type_name("FILE");
   command.add_flag("--list-passes", given->lists_passes, "Lists the passes");
   command.callback([given, passes, &command] {
-    if (given->lists_passes) return fmt::print("{}", list_passes());
+    if (given->lists_passes) return write_file("-", list_passes());
     if (given->file.empty()) throw CLI::RequiredError("FILE");
     const bool is_capture = std::filesystem::is_directory(given->file);
     for (const std::string name : {"--emit", "--passes", "--print-after", "--entry", "--stage", "--local-size",
@@ -115,7 +116,7 @@ void add_report(CLI::App& app) {
   command.add_option("-o,--output", paths->second, "Where to write it, in place of DIR/report.html");
   command.callback([paths] {
     const std::string page = write_report(paths->first, paths->second);
-    if (page != "-") fmt::print("{}\n", page);
+    if (page != "-") write_file("-", page + '\n');
   });
 }
 
@@ -182,10 +183,10 @@ std::vector<CommandUsage> usage_of(const CLI::App& app) {
 
 void add_usage(CLI::App& app) {
   app.add_subcommand("manual", "Prints the manual page, for `man -l -`")->callback([&app] {
-    fmt::print("{}", manual_page(usage_of(app)));
+    write_file("-", manual_page(usage_of(app)));
   });
   app.add_subcommand("completion", "Prints a script that completes this command in bash")->callback([&app] {
-    fmt::print("{}", bash_completion(usage_of(app)));
+    write_file("-", bash_completion(usage_of(app)));
   });
 }
 
@@ -205,7 +206,7 @@ int run(int argc, char** argv) {
   add_report(app);
   add_capture(app, program);
   app.add_subcommand("info", "Shows the driver, its targets, the CPU and the settings")->callback([] {
-    fmt::print("{}", describe_installation());
+    write_file("-", describe_installation());
   });
   add_usage(app);
   try {

@@ -189,6 +189,13 @@ class CommandTest(unittest.TestCase):
         self.assertIn("TACHYLITE_TIER", text)
         self.assert_fails(["info"], "interpreter", TACHYLITE_TIER="warp")
 
+    def test_output_that_cannot_be_written_is_a_failure(self):
+        for verb in ("info", "completion"):
+            with self.subTest(verb), open("/dev/full", "w") as full:
+                result = subprocess.run([COMMAND, verb], stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+                self.assertEqual(result.returncode, 1)
+                self.assertIn("cannot write to standard output", result.stderr)
+
     def test_run_hands_over_to_the_program(self):
         script = 'echo "$TACHYLITE_TARGET|$1|$VK_DRIVER_FILES"; exit 7'
         result = self.call("run", "--target", "host", "--", "sh", "-c", script, "sh", "--target a,b")
