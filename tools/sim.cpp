@@ -77,6 +77,7 @@ class Session {
 Object load_object(const std::string& path, const std::string& text) {
   const std::span bytes(reinterpret_cast<const uint8_t*>(text.data()), text.size());
   const std::string name = path == "-" ? "standard input" : path;
+  if (text.empty()) fail("{} is empty", name);
   if (!is_elf(bytes)) {
     if (text.find('\0') != std::string::npos) fail("{} is neither an ELF file nor UTF-8 text", name);
     return assemble(text, name);

@@ -69,6 +69,7 @@ class ProgramTest(unittest.TestCase):
 
     def test_failures(self):
         for arguments, text, message in [
+            ([], "", "standard input is empty"),
             ([], "nop\nfrob 1", "standard input:2: there is no instruction frob"),
             ([], "nop; .long 0", "an illegal instruction, at 0x10000004: .long 0x00000000"),
             ([], "lwz 3,16(0)", "load from 0x10, which is outside memory, at 0x10000000: lwz r3,16(0)"),
