@@ -20,4 +20,7 @@ if(TARGET vulkan_tachylite)
   set_tests_properties(demo.writes_a_picture PROPERTIES
     ENVIRONMENT VK_DRIVER_FILES=${PROJECT_BINARY_DIR}/tachylite_icd.json
     PASS_REGULAR_EXPRESSION "Device: .*Tachylite.*Frame time: .*Wrote")
+  set(not_a_model ${CMAKE_CURRENT_BINARY_DIR}/cmake_install.cmake)
+  add_test(NAME demo.keeps_its_model COMMAND tachylite-demo ${not_a_model} -o ${not_a_model})
+  set_tests_properties(demo.keeps_its_model PROPERTIES PASS_REGULAR_EXPRESSION "is the model, and would be lost")
 endif()

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <string_view>
 #include <utility>
 
@@ -125,7 +126,13 @@ void show_progress(uint32_t done, uint32_t total, double frame_ms) {
 }
 
 /// Finds out before the rendering, and leaves any file that is there alone.
-void check_writable(const std::string& path) {
+void check_output(const Options& options) {
+  const std::string& path = options.output;
+  std::error_code ignored;
+  if (std::filesystem::equivalent(path, options.model, ignored))
+    throw std::runtime_error(path + " is the model, and would be lost");
+  if (std::filesystem::is_directory(path, ignored))
+    throw std::runtime_error("cannot write " + path + ": it is a folder");
   const size_t slash = path.rfind('/');
   const std::string folder = slash == std::string::npos ? "." : path.substr(0, slash + 1);
   if (access(support::file_exists(path) ? path.c_str() : folder.c_str(), W_OK) == 0) return;
@@ -133,7 +140,7 @@ void check_writable(const std::string& path) {
 }
 
 void run(const Options& options) {
-  check_writable(options.output);
+  check_output(options);
   const Scene scene = options.model.empty() ? make_scene() : load_gltf(options.model);
   prefer_built_driver();
   const support::Device device({.ray_tracing = true});
