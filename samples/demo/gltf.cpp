@@ -34,10 +34,19 @@ const T& item(const std::vector<T>& items, int index, const char* kind) {
   return items[size_t(index)];
 }
 
+/// tinygltf cuts a list short at the first item that is no number, and says nothing.
+bool is_given(const std::vector<double>& numbers, size_t count) {
+  if (!numbers.empty() && numbers.size() != count) {
+    refuse("a transform or a colour has " + std::to_string(numbers.size()) + " of its " + std::to_string(count) +
+           " numbers");
+  }
+  return !numbers.empty();
+}
+
 template <class Vector>
 Vector vector_or(const std::vector<double>& numbers, Vector fallback) {
-  for (int i = 0; i < fallback.length() && numbers.size() == size_t(fallback.length()); ++i)
-    fallback[i] = float(numbers[i]);
+  if (!is_given(numbers, size_t(fallback.length()))) return fallback;
+  for (int i = 0; i < fallback.length(); ++i) fallback[i] = float(numbers[i]);
   return fallback;
 }
 
@@ -106,7 +115,7 @@ class Loader {
   }
 
   static mat4 transform_of(const tinygltf::Node& node) {
-    if (node.matrix.size() == 16) return make_mat4(node.matrix.data());
+    if (is_given(node.matrix, 16)) return make_mat4(node.matrix.data());
     const vec4 turn = vector_or(node.rotation, vec4(0, 0, 0, 1));
     return support::placement(vector_or(node.translation, vec3(0))) * mat4_cast(quat(turn.w, vec3(turn))) *
            scale(mat4(1), vector_or(node.scale, vec3(1)));

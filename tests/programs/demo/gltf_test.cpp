@@ -93,6 +93,7 @@ TEST_F(Gltf, SaysWhatIsWrong) {
                                   {"\"mesh\": 0", "\"children\": [0]", "its own ancestor"},
                                   {"\"count\": 4", "\"count\": 5", "too short"},
                                   {"\"count\": 4", "\"count\": 3", "an index is not below the count of 3"},
+                                  {"[2, 2, 2]", "[2, null, 2]", "has 1 of its 3 numbers"},
                                   {"VEC3", "VEC2", "wrong type"},
                                   {"\"mode\": 5", "\"mode\": 1", "no triangles"},
                                   {"green.png", "absent.png", "absent.png"},
