@@ -65,8 +65,7 @@ Mesh cube() {
     const Mesh side = surface(1, 1, [&](float u, float v) {
       return normal + tangent * (2 * u - 1) + glm::cross(normal, tangent) * (2 * v - 1);
     });
-    for (const uint32_t index : side.indices) mesh.indices.push_back(uint32_t(mesh.vertices.size()) + index);
-    mesh.vertices.insert(mesh.vertices.end(), side.vertices.begin(), side.vertices.end());
+    append(mesh, side);
   }
   return mesh;
 }
