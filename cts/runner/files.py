@@ -15,6 +15,5 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     # Windows PowerShell writes UTF-16 when output is redirected.
     encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     for number, line in enumerate(data.decode(encoding, errors="replace").splitlines(), start=1):
-        text = line.strip()
-        if text and not text.startswith("#"):
-            yield number, text
+        if line.strip() and not line.lstrip().startswith("#"):
+            yield number, line.rstrip()

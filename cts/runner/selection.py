@@ -16,27 +16,34 @@ _CASE_NAME = re.compile(PACKAGE + r"(\.[A-Za-z0-9_-]+)+")
 
 @dataclass(frozen=True)
 class Condition:
-    """Keeps the rows of a table that have one of the values in a column."""
+    """Keeps the rows of a table that have one of the values in a column, in capitals or not."""
 
     column: str
     values: frozenset[str]
+
+    def holds(self, row: dict[str, str]) -> bool:
+        return row.get(self.column.casefold(), "").casefold() in map(str.casefold, self.values)
+
+
+def _first_filled(cells: Sequence[str]) -> str:
+    return next(filter(None, cells), "")
 
 
 def read_case_list(path: Path, conditions: Sequence[Condition] = ()) -> list[str]:
     """Reads one name a line, or from a tab-separated table: the column that is headed `case`, or else the first."""
     rows = [(number, [cell.strip().strip('"') for cell in line.split("\t")]) for number, line in read_lines(path)]
-    has_header = bool(rows) and "." not in rows[0][1][0]
-    header = rows.pop(0)[1] if has_header else []
+    has_header = bool(rows) and "." not in _first_filled(rows[0][1])
+    header = [title.casefold() for title in rows.pop(0)[1]] if has_header else []
     for condition in conditions:
-        if condition.column not in header:
+        if condition.column.casefold() not in header:
             raise RunnerError(f'{path} has no column "{condition.column}"; it has {", ".join(header) or "no header"}')
     cases = []
     for number, cells in rows:
         row = dict(zip(header, cells))
-        name = row.get("case", cells[0])
+        name = row.get("case", _first_filled(cells))
         if not _CASE_NAME.fullmatch(name):
             raise RunnerError(f'{path}:{number}: "{name}" is not a case name such as {PACKAGE}.api.smoke.triangle')
-        if all(row.get(condition.column) in condition.values for condition in conditions):
+        if all(condition.holds(row) for condition in conditions):
             cases.append(name)
     return cases
 

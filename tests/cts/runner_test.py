@@ -94,9 +94,11 @@ class RunnerTest(unittest.TestCase):
         for text, encoding in [("dEQP-VK.b.y\ndEQP-VK.a.x\ndEQP-VK.b.y", "utf-8"),
                                ("dEQP-VK.a.x\r\n\r\n# note\r\n dEQP-VK.b.y \r\n", "utf-8-sig"),
                                ("peer\tcase\nPass\tdEQP-VK.a.x\nFail\tdEQP-VK.b.y\n", "utf-8"),
+                               ("\tdEQP-VK.a.x\n\tdEQP-VK.b.y\n", "utf-8"),
+                               ("Detail\tCase\tPeer\n\tdEQP-VK.a.x\tPass\n\tdEQP-VK.b.y\tFail\n", "utf-8"),
                                ("case\tpeer\r\ndEQP-VK.a.x\tPass\r\ndEQP-VK.b.y\tFail\r\n", "utf-16")]:
             self.assertEqual(self.listed("--cases", self.write("list", text, encoding)), names)
-        self.assertEqual(self.listed("--cases", str(self.folder / "list"), "--where", "peer=Fail,Crash"), names[1:])
+        self.assertEqual(self.listed("--cases", str(self.folder / "list"), "--where", "Peer=fail,Crash"), names[1:])
 
     def test_bad_input_is_named(self):
         table = self.write("table", "case\tpeer\ndEQP-VK.a.x\tPass\n")
