@@ -1,5 +1,6 @@
 // What every machine back end must do, at each of its subgroup sizes.
 #include <algorithm>
+#include <cmath>
 #include <ostream>
 
 #include "tests/host/alu_cases.h"
@@ -57,6 +58,27 @@ TEST_P(EveryBackend, BuffersEndInTheMiddleOfAVector) {
     b.store_memory(words, b.imul(index, 4), word);
   });
   EXPECT_EQ(std::vector(words_.begin(), words_.begin() + 8), (std::vector<uint32_t>{0, 0, 100, 101, 102, 103, 0, 0}));
+}
+
+TEST_P(EveryBackend, AnAtomicLimitOfANumberAndANanIsTheNumber) {
+  // The highest word of a 2, as a single and as a double.
+  constexpr uint32_t kTwo = 0x40000000;
+  for (const ir::Type type : {ir::kF32, ir::kF64}) {
+    for (const ir::Atomic atomic : {ir::Atomic::fmin, ir::Atomic::fmax}) {
+      run(1, [&](ir::Builder& b, Value* words, Value* /*index*/) {
+        const auto update = [&](uint32_t offset, double old, double operand) {
+          b.store_memory(words, offset, b.constant(type, old));
+          b.value(Op::atomic_memory, type, {words, b.u32(offset), b.constant(type, operand)},
+                  {{ir::Attribute::atomic, atomic}});
+        };
+        update(0, NAN, 2);
+        update(8, 2, NAN);
+      });
+      const size_t highest = type.bytes() / 4 - 1;
+      EXPECT_EQ(words_[highest], kTwo);
+      EXPECT_EQ(words_[2 + highest], kTwo);
+    }
+  }
 }
 
 // Enough values that slots are out of a displacement's reach, and enough code that the loop's branches are too.

@@ -4,6 +4,7 @@
 #include "compiler/analysis/divergence.h"
 #include "compiler/backends/amd/call.h"
 #include "compiler/backends/amd/legalize.h"
+#include "compiler/backends/machine/atomics.h"
 #include "compiler/ir/memory_access.h"
 #include "compiler/ir/rewrite.h"
 #include "hw/amd/simulator.h"
@@ -41,15 +42,7 @@ Value* add_by_exchanging(ir::Builder& b, const ir::Instruction& atomic, const ir
   const ir::Type bits = atomic.type().as_uint();
   const ir::Values address(atomic.operands().begin(), atomic.operands().end() - 1);
   Value* first = b.value(*ir::memory_op(access.space, Action::load), bits, address, {{Attribute::coherent}});
-  const ir::Values old = b.loop({first}, {bits}, [&](ir::Instruction& loop, const ir::Values& expected) {
-    ir::Values operands = address;
-    operands.push_back(b.bitcast(b.fadd(b.bitcast(expected[0], atomic.type()), access.value), bits));
-    operands.push_back(expected[0]);
-    Value* found = b.value(atomic.op(), bits, operands, {{Attribute::atomic, ir::Atomic::compare_exchange}});
-    b.exit_if(b.ieq(found, expected[0]), loop, {found});
-    return ir::Values{found};
-  });
-  return b.bitcast(old[0], atomic.type());
+  return machine::repeat_compare_exchange(b, atomic, first);
 }
 
 /// `ds_bpermute_b32` stays within 32 lanes, so a wave64's values change places in LDS, after the shader's own.

@@ -1,8 +1,8 @@
 #include "compiler/backends/intel/legalize.h"
 
 #include "compiler/backends/intel/call.h"
+#include "compiler/backends/machine/atomics.h"
 #include "compiler/ir/memory_access.h"
-#include "compiler/ir/names.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/optimize.h"
 #include "compiler/passes/passes.h"
@@ -17,34 +17,6 @@ using ir::Op;
 using ir::Value;
 using ir::Values;
 
-/// What the atomic leaves in memory where it finds `old`.
-Value* combine(ir::Builder& b, const ir::Instruction& atomic, const ir::MemoryAccess& access, Value* old) {
-  const uint32_t kind = atomic.attributes.get(Attribute::atomic);
-  // The atomics that combine two values are named as the operations that do it.
-  if (const std::optional<Op> op = ir::find_named<Op>(ir::spell_value(Attribute::atomic, kind))) {
-    return b.alu(*op, {access.value, old});
-  }
-  if (access.comparator == nullptr) return access.value;
-  Value* found = b.bitcast(old, old->type().as_uint());
-  return b.select(b.ieq(found, b.bitcast(access.comparator, found->type())), access.value, old);
-}
-
-/// The first round guesses zero, which is also what an access outside its buffer finds.
-Value* by_compare_exchange(ir::Builder& b, const ir::Instruction& atomic, const ir::MemoryAccess& access) {
-  const ir::Type word = atomic.type().as_uint();
-  ir::Attributes attributes = atomic.attributes;
-  attributes.set(Attribute::atomic, Atomic::compare_exchange);
-  const Values old = b.loop({b.zero(word)}, {word}, [&](ir::Instruction& label, const Values& guess) {
-    Values operands = atomic.operands();
-    operands.back() = b.bitcast(combine(b, atomic, access, b.bitcast(guess[0], atomic.type())), word);
-    operands.push_back(guess[0]);
-    Value* found = b.value(atomic.op(), word, operands, attributes);
-    b.exit_if(b.ieq(found, guess[0]), label, {found});
-    return Values{found};
-  });
-  return b.bitcast(old[0], atomic.type());
-}
-
 /// The lane that has the lock gives it up in the same round, so none waits for a lane that is parked.
 Value* under_lock(ir::Builder& b, const ir::Instruction& atomic, const ir::MemoryAccess& access) {
   Value* lock = b.value(Op::kernel_argument, ir::kU64, {}, {{Attribute::index, Root::lock}});
@@ -55,7 +27,7 @@ Value* under_lock(ir::Builder& b, const ir::Instruction& atomic, const ir::Memor
   return b.loop({}, {atomic.type()}, [&](ir::Instruction& label, const Values& /*none*/) {
     b.if_then(b.ieq(exchange(1), 0), [&] {
       Value* old = b.value(Op::load_shared, atomic.type(), {access.offset}, coherent);
-      b.instruction(Op::store_shared, {access.offset, combine(b, atomic, access, old)}, coherent);
+      b.instruction(Op::store_shared, {access.offset, machine::updated_value(b, atomic, old)}, coherent);
       exchange(0);
       b.exit(label, {old});
     });
@@ -69,7 +41,9 @@ Value* lower_atomic(ir::Builder& b, const ir::Instruction& atomic) {
   const bool is_wide = atomic.type().bits == 64;
   if (is_wide && access->space == ir::Space::shared) return under_lock(b, atomic, *access);
   const auto kind = atomic.attributes.get<Atomic>(Attribute::atomic);
-  return kind == Atomic::fadd || (is_wide && kind > Atomic::fadd) ? by_compare_exchange(b, atomic, *access) : nullptr;
+  const bool is_missing = kind == Atomic::fadd || (is_wide && kind > Atomic::fadd);
+  // The first round guesses zero, which is also what an access outside its buffer finds.
+  return is_missing ? machine::repeat_compare_exchange(b, atomic, b.zero(atomic.type().as_uint())) : nullptr;
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 #include <bit>
 
 #include "compiler/backends/libresoc/selector.h"
-#include "compiler/ir/names.h"
+#include "compiler/backends/machine/atomics.h"
 
 namespace tachylite::libresoc::backend {
 namespace {
@@ -36,13 +36,12 @@ Value Selector::update_word(const ir::Instruction& instruction, bool is_contende
     transfer({.data = {old}}, {.base = pointer});
   }
 
-  const uint32_t atomic = instruction.attributes.get(ir::Attribute::atomic);
   Value updated = operand;
-  // The atomics that combine two values are named as the operations that do it.
-  if (const std::optional<Op> op = ir::find_named<Op>(ir::spell_value(ir::Attribute::atomic, atomic))) {
-    const Value typed = b_.convert(Op::bitcast, operand, type);
-    updated = b_.convert(Op::bitcast, b_.alu(*op, typed, b_.convert(Op::bitcast, old, type)), operand.type);
-  } else if (static_cast<ir::Atomic>(atomic) == ir::Atomic::compare_exchange) {
+  if (const std::optional<Op> op = machine::combining_op(instruction)) {
+    const Value found = b_.convert(Op::bitcast, old, type);
+    updated = b_.convert(Op::bitcast, b_.alu(*op, b_.convert(Op::bitcast, operand, type), found), operand.type);
+    if (op == Op::fmin || op == Op::fmax) updated = b_.select(b_.compare(Op::feq, found, found), updated, operand);
+  } else if (instruction.attributes.get<ir::Atomic>(ir::Attribute::atomic) == ir::Atomic::compare_exchange) {
     updated = b_.select(b_.compare(Op::ieq, old, comparator), operand, old);
   }
 

@@ -1,1 +1,1 @@
-tachylite_library(machine FOLDERS . LINKS tachylite_base)
+tachylite_library(machine FOLDERS . LINKS tachylite_ir)
