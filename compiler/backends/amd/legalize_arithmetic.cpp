@@ -1,10 +1,9 @@
 #include <algorithm>
-#include <cmath>
-#include <optional>
+#include <vector>
 
 #include "base/bits.h"
 #include "compiler/backends/amd/legalize.h"
-#include "compiler/ir/alu.h"
+#include "compiler/backends/machine/float_bounds.h"
 #include "compiler/ir/rewrite.h"
 
 namespace tachylite::amd::backend {
@@ -23,21 +22,6 @@ bool is_one_of(Op op, std::initializer_list<Op> ops) { return std::ranges::find(
 bool is_signed(Op op) {
   return is_one_of(op, {Op::imul_high, Op::idiv, Op::irem, Op::iabs, Op::imin, Op::imax, Op::iadd_sat, Op::ishr,
                         Op::ilt, Op::ile, Op::i2f, Op::f2i});
-}
-
-std::optional<double> number_in(const Value* value) {
-  const std::optional<uint64_t> bits = value->constant();
-  return bits ? std::optional(ir::float_from_bits(*bits, value->type())) : std::nullopt;
-}
-
-/// A number that the float is known to be at most, and so no NaN: packing scales what it has just clamped.
-std::optional<double> upper_limit(const Value* value) {
-  if (const ir::Instruction* least = value->defined_by(Op::fmin)) return number_in(least->operand(1));
-  const ir::Instruction* product = value->defined_by(Op::fmul);
-  const ir::Instruction* least = product != nullptr ? product->operand(0)->defined_by(Op::fmin) : nullptr;
-  const std::optional<double> limit = least != nullptr ? number_in(least->operand(1)) : std::nullopt;
-  const std::optional<double> factor = limit ? number_in(product->operand(1)) : std::nullopt;
-  return factor > 0 ? std::optional(*limit * *factor) : std::nullopt;
 }
 
 /// What it makes may need expanding in turn.
@@ -164,7 +148,7 @@ class Expander {
     }
     if (op_ == Op::f2i_trunc || op_ == Op::f2i_round) {
       Value* converted = b_.f2i(op_ == Op::f2i_round ? b_.fround_even(x_) : x_, kU32);
-      if (upper_limit(x_).value_or(INFINITY) < 0x1p30) return converted;
+      if (machine::is_below_int32_limit(*x_)) return converted;
       return b_.select(b_.flt(x_, 0x1p31), converted, 0x80000000);
     }
     const bool is_exact_root = op_ == Op::fsqrt && !instruction_.attributes.has(ir::Attribute::approximate);

@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <cmath>
 
 #include "base/bits.h"
 #include "base/error.h"
 #include "compiler/backends/intel/selector.h"
+#include "compiler/backends/machine/float_bounds.h"
 #include "compiler/ir/alu.h"
 #include "compiler/ir/names.h"
 #include "compiler/ir/rewrite.h"
@@ -18,27 +18,11 @@ using ir::Op;
 constexpr uint32_t kWidestAccessBytes = ir::kMaxComponents * 8;
 constexpr uint64_t kMaxPrivateBytes = uint64_t{1} << 30;
 
-std::optional<double> real_constant(const ir::Value* value) {
-  const std::optional<uint64_t> bits = value->constant();
-  return bits ? std::optional(ir::float_from_bits(*bits, value->type())) : std::nullopt;
-}
-
-/// What a float is sure not to exceed, if it cannot be a NaN either.
-std::optional<double> upper_bound(const ir::Value* value) {
-  const ir::Instruction* made = value->definition();
-  if (made == nullptr || (made->op() != Op::fmin && made->op() != Op::fmul)) return std::nullopt;
-  const std::optional<double> second = real_constant(made->operand(1));
-  if (!second || !std::isfinite(*second)) return std::nullopt;
-  if (made->op() == Op::fmin) return second;
-  const std::optional<double> first = upper_bound(made->operand(0));
-  return first && *second > 0 ? std::optional(*first * *second) : std::nullopt;
-}
-
 /// The value that an `fmin` and the `fmax` before it clamp between zero and one, or null.
 const ir::Value* saturated(const ir::Instruction& alu) {
   const ir::Instruction* lower = alu.op() == Op::fmin ? alu.operand(0)->defined_by(Op::fmax) : nullptr;
-  if (lower == nullptr || lower->operand(1)->constant() != 0 || real_constant(alu.operand(1)) != 1) return nullptr;
-  return lower->operand(0);
+  if (lower == nullptr || lower->operand(1)->constant() != 0) return nullptr;
+  return alu.operand(1)->constant() == ir::float_to_bits(1, alu.type()) ? lower->operand(0) : nullptr;
 }
 
 }  // namespace
@@ -100,7 +84,7 @@ Value Selector::select_alu(const ir::Instruction& instruction, unsigned componen
   if (const ir::Value* clamped = saturated(instruction)) {
     return b_.compute({.opcode = Opcode::mov, .saturate = true}, sources[0].type, {held(clamped, component)});
   }
-  if ((op == Op::f2i_trunc || op == Op::f2i_round) && upper_bound(instruction.operand(0)).value_or(0x1p31) < 0x1p30) {
+  if ((op == Op::f2i_trunc || op == Op::f2i_round) && machine::is_below_int32_limit(*instruction.operand(0))) {
     return b_.convert(Op::f2i, op == Op::f2i_round ? b_.alu(Op::fround_even, sources[0]) : sources[0], kU32);
   }
   if ((op == Op::fmin || op == Op::fmax) && instruction.attributes.has(Attribute::approximate)) {
