@@ -69,7 +69,8 @@ class ScanLoop {
   };
 
   void set_window(const Bounds& allowed) {
-    window_.set((allowed & tile_).moved(-tile_.x0, -tile_.y0), setup_.whole_pixels ? 1 : setup_.sample_mask);
+    const uint32_t sample_mask = setup_.whole_pixels ? uint32_t{setup_.sample_mask != 0} : setup_.sample_mask;
+    window_.set((allowed & tile_).moved(-tile_.x0, -tile_.y0), sample_mask);
   }
 
   /// Adds at least the first, and returns the entry after the last.
@@ -323,7 +324,6 @@ const BinEntry* Scanner::scan(const Run& run, const BinEntry* entry, const Bound
     entry = ScanLoop<1>(batch_, window_, run, tile).scan(entry, instructions_);
     const uint64_t samples = spread_samples(setup.sample_mask);
     for (abi::FragmentItem& item : items().subspan(first)) item.coverage *= samples;
-    if (samples == 0) clear();
     return entry;
   }
   switch (setup.samples) {

@@ -76,6 +76,7 @@ class CoverageTest : public testing::TestWithParam<std::tuple<InstructionSet, ui
     while (!entry->is(BinEntry::end)) {
       scanner_->clear();
       entry = scanner_->scan(run, entry, tile);
+      ASSERT_TRUE(scanner_->full() || entry->is(BinEntry::end)) << "a tile would take the next entry for a run";
       for (const abi::FragmentItem& item : scanner_->items()) record(item, tile);
     }
   }
@@ -252,6 +253,23 @@ TEST_P(CoverageTest, AWideLineIsARectangle) {
     return along > 0 && along < 75 && std::abs(4 * x - 3 * y) / 5 < 5;
   };
   EXPECT_EQ(mismatches(expected), 0);
+}
+
+TEST_P(CoverageTest, LinesOfWholePixelsObeyTheSampleMask) {
+  setup_.topology = VK_PRIMITIVE_TOPOLOGY_LINE_LIST;
+  setup_.line_mode = VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT;
+  setup_.whole_pixels = true;
+  const uint16_t from = add_vertex(at(0.5, 10.5));
+  const AssembledPrimitive line{{from, add_vertex(at(60.5, 10.5)), from}};
+  // Enough to fill several batches.
+  constexpr uint32_t kLines = 50;
+  for (const uint32_t mask : {0u, 1u}) {
+    setup_.sample_mask = mask;
+    draw(std::vector(kLines, line));
+    uint32_t total = 0;
+    for (const Hit& hit : hits_) total += hit.count;
+    EXPECT_EQ(total, mask * kLines * 60);
+  }
 }
 
 TEST_P(CoverageTest, AWideLineStaysInTheViewportButALargePointDoesNot) {
