@@ -183,6 +183,7 @@ class Emitter {
 }  // namespace
 
 void lower_control_stage(ir::Shader& shader, const StageState& state) {
+  if (state.control_vertices != 0) shader.info.output_vertices = state.control_vertices;
   const uint32_t vertices = std::max(shader.info.output_vertices, 1U);
   if (shader.info.has_barrier) shader.info.invocation_count = vertices;
   lower_shared_primitives(shader, state, vertices);

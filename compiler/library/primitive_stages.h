@@ -18,6 +18,9 @@ struct StageState {
   RecordLayout patch_output;
   /// Only an evaluation or a projection kernel can send its vertices to the rasteriser.
   OutputState outputs;
+  /// The size of a control shader's output patch, which the evaluation shader may be the one to give. With 0 it is the
+  /// shader's own.
+  uint8_t control_vertices = 0;
 };
 
 /// If the shader has a barrier, each call is one patch.

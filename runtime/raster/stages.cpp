@@ -122,10 +122,15 @@ OutputState StagePlan::plan_tessellation(const DrawState& state, const OutputSta
   const uint32_t first_level = builtin_words(Builtin::tess_level_outer).first;
   patch.add(first_level, sizeof(TessellationLevels) / 4);
 
-  control_ = {.input = words_used(control, Record::input), .patch_output = patch, .outputs = into_records(vertex)};
+  const uint32_t control_vertices =
+      control.output_vertices != 0 ? control.output_vertices : std::max(evaluation.output_vertices, 1U);
+  control_ = {.input = words_used(control, Record::input),
+              .patch_output = patch,
+              .outputs = into_records(vertex),
+              .control_vertices = static_cast<uint8_t>(control_vertices)};
   evaluation_ = {.input = vertex, .patch_input = patch, .outputs = outputs};
   stages_.tessellation = {.modes = tessellation_modes(state),
-                          .control_vertices = std::max(control.output_vertices, 1U),
+                          .control_vertices = control_vertices,
                           .one_patch_a_call = control.has_barrier,
                           .padded = !evaluation.writes_memory,
                           .control_bytes = vertex.size_bytes(),

@@ -3,6 +3,7 @@
 import json
 import re
 import unittest
+from array import array
 
 from harness import GUEST, SHADERS, InspectTest, marked_lines, numbers
 
@@ -178,6 +179,31 @@ class SubgroupSizeTest(InspectTest):
         result = self.tachylite("run", "--", "true", subgroup_size=12)
         self.assertEqual(result.returncode, 1)
         self.assertIn("4, 8, 16, 32 or 64", result.stderr)
+
+
+class TessellationTest(InspectTest):
+    def test_the_evaluation_shader_alone_may_give_the_patch_size(self):
+        modules = self.compile("plain.tesc")
+        expected = numbers(self.run_guest([], modules), "pixels")
+        self.assertNotIn(0, expected)
+
+        # GLSL cannot say this, so the instruction is moved.
+        def find(words, opcode, mode=None):
+            at = 5
+            while words[at] & 0xffff != opcode or mode not in (None, words[at + 2]):
+                at += words[at] >> 16
+            return at
+
+        execution_mode, output_vertices = 16, 26
+        control, evaluation = (array("I", module.read_bytes()) for module in modules[1:3])
+        source, target = find(control, execution_mode, output_vertices), find(evaluation, execution_mode)
+        moved = control[source:source + 4]
+        moved[1] = evaluation[target + 1]
+        del control[source:source + 4]
+        evaluation[target:target] = moved
+        modules[1].write_bytes(control)
+        modules[2].write_bytes(evaluation)
+        self.assertEqual(numbers(self.run_guest([], modules), "pixels"), expected)
 
 
 if __name__ == "__main__":
