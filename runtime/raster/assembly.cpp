@@ -149,7 +149,8 @@ bool have_same_lists(const Piece& a, const Piece& b) {
     const Draw& draw = command.draw;
     return std::tie(piece.start.position, piece.start.strip_start, piece.end, draw.first, draw.vertex_offset,
                     draw.indexed, command.indices.address, command.indices.size_bytes, command.indices.type,
-                    command.instances_per_batch, setup.topology, setup.primitive_restart, setup.provoking_vertex_last);
+                    command.instances_per_batch, setup.topology, setup.primitive_restart, setup.provoking_vertex_last,
+                    setup.line_stipple);
   };
   return inputs(a) == inputs(b);
 }
@@ -237,6 +238,8 @@ void Assembler::assemble(const Piece& piece, abi::VertexColumns& columns) {
   ids_.clear();
   StripCursor cursor = piece.start;
   walk_strips(command, cursor, piece.end, [&](uint32_t strip_start, uint32_t first, uint32_t count) {
+    // The binner tells a new strip by its first vertex, which must not be the one that the last strip ended with.
+    if (command.setup->line_stipple) list_start_ += abi::kMaxBatchVertices;
     if (is_plain) return add_strip(command, strip_start, first, count, columns.vertex_index.data());
     add_whole_strip(command, strip_start, first, count, columns.vertex_index.data());
     for (uint32_t i = 0; i < count; ++i) ids_.push_back(cursor.primitive_id + i);

@@ -98,6 +98,14 @@ TEST_F(AssemblyTest, RestartedStripsAndFansGoOnAcrossPieces) {
   EXPECT_EQ(assemble(VK_PRIMITIVE_TOPOLOGY_TRIANGLE_FAN, draw), fans);
 }
 
+TEST_F(AssemblyTest, StippledStripsShareNoVertexSoThatEachStartsThePattern) {
+  setup_.primitive_restart = setup_.line_stipple = true;
+  indices_ = {0, 1, 0xffff, 1, 2};
+  EXPECT_EQ(assemble(VK_PRIMITIVE_TOPOLOGY_LINE_STRIP, {.indexed = true, .count = 5}),
+            (Primitives{{0, 1, 0}, {1, 2, 1}}));
+  EXPECT_NE(assembler_->primitives()[0].vertices[1], assembler_->primitives()[1].vertices[0]);
+}
+
 TEST_F(AssemblyTest, IndicesPastTheBufferAreZero) {
   indices_ = {9, 5, 6};
   EXPECT_EQ(assemble(VK_PRIMITIVE_TOPOLOGY_LINE_LIST, {.indexed = true, .count = 4, .first = 1, .vertex_offset = 100}),
