@@ -60,6 +60,20 @@ TEST_P(EveryBackend, BuffersEndInTheMiddleOfAVector) {
   EXPECT_EQ(std::vector(words_.begin(), words_.begin() + 8), (std::vector<uint32_t>{0, 0, 100, 101, 102, 103, 0, 0}));
 }
 
+// The buffer starts 3 GiB before the words, and ends after the first nine of them.
+TEST_P(EveryBackend, OffsetsAndSizesHaveNoSign) {
+  constexpr uint32_t kStart = 0xc0000000;
+  run(8, [](ir::Builder& b, Value* words, Value* index) {
+    Value* base = b.iadd(words, -int64_t{kStart});
+    Value* size = b.u32(kStart + 36);
+    Value* shared = b.value(Op::load_buffer, kU32, {base, b.u32(kStart + 4), size});
+    Value* own = b.value(Op::load_buffer, kU32.vector(3), {base, b.iadd(b.imul(index, 12), kStart), size});
+    Value* sum = b.iadd(b.combine(Op::iadd, own), shared);
+    b.store_memory(words, b.iadd(b.imul(index, 4), 400), sum);
+  });
+  for (uint32_t lane = 0; lane < 8; ++lane) EXPECT_EQ(words_[100 + lane], lane < 3 ? 9 * lane + 4 : 1);
+}
+
 TEST_P(EveryBackend, AnAtomicLimitOfANumberAndANanIsTheNumber) {
   // The highest word of a 2, as a single and as a double.
   constexpr uint32_t kTwo = 0x40000000;
