@@ -77,6 +77,7 @@ TEST(Timing, JobsShareTheCores) {
 TEST(Timing, AWrongMachineIsRefused) {
   for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
            {"{", "it is not JSON"},
+           {R"({"cores": )" + std::string(200000, '[') + std::string(200000, ']') + "}", "nested too deeply"},
            {"[]", "the machine must be an object"},
            {R"({"lane": 4})", "there is no key \"lane\"; the keys there are"},
            {R"({"lanes": 0})", "lanes must be a whole number from 1 to 256, not 0"},
