@@ -115,15 +115,31 @@ Elf64_Ehdr header_of(std::span<const uint8_t> bytes) {
   return entries_of<Elf64_Ehdr>(part(bytes, 0, sizeof(Elf64_Ehdr)))[0];
 }
 
-std::string name_at(std::span<const uint8_t> names, uint64_t offset) {
-  if (offset >= names.size()) return {};
-  const std::span<const uint8_t> rest = names.subspan(offset);
-  return {rest.begin(), std::ranges::find(rest, 0)};
-}
+/// A string table. Any number of entries may share one long name, so the copies have a limit.
+class Names {
+ public:
+  explicit Names(std::span<const uint8_t> bytes) : bytes_(bytes) {}
+
+  std::string at(uint64_t offset) {
+    if (offset >= bytes_.size()) return {};
+    const std::span<const uint8_t> rest = bytes_.subspan(offset);
+    std::string name(rest.begin(), std::ranges::find(rest, 0));
+    copied_bytes_ += name.size();
+    if (copied_bytes_ > kMostCopiedBytes) fail("the ELF file has over {} bytes of names", kMostCopiedBytes);
+    return name;
+  }
+
+ private:
+  static constexpr uint64_t kMostCopiedBytes = uint64_t{1} << 26;
+
+  std::span<const uint8_t> bytes_;
+  uint64_t copied_bytes_ = 0;
+};
 
 class Loader {
  public:
   void add(uint64_t address, std::span<const uint8_t> bytes, uint64_t memory_bytes, bool is_code, bool writable) {
+    if (bytes.size() > memory_bytes) fail("the ELF file has a segment that is larger in the file than in memory");
     if (memory_bytes > kMostLoadedBytes - loaded_bytes_)
       fail("the ELF file needs over {} bytes of memory", kMostLoadedBytes);
     loaded_bytes_ += memory_bytes;
@@ -194,11 +210,10 @@ ElfFile::ElfFile(std::span<const uint8_t> bytes, uint16_t machine, std::string_v
   const auto contents = [&](const Elf64_Shdr& section) {
     return part(bytes, section.sh_offset, section.sh_type == SHT_NOBITS ? 0 : section.sh_size);
   };
-  std::span<const uint8_t> names;
-  if (header.e_shstrndx < headers.size()) names = contents(headers[header.e_shstrndx]);
+  Names names(header.e_shstrndx < headers.size() ? contents(headers[header.e_shstrndx]) : std::span<const uint8_t>());
   for (const Elf64_Shdr& section : headers) {
-    sections_.push_back({name_at(names, section.sh_name), section.sh_type, section.sh_flags, section.sh_addr,
-                         section.sh_size, section.sh_addralign, section.sh_link, section.sh_info, contents(section)});
+    sections_.push_back({names.at(section.sh_name), section.sh_type, section.sh_flags, section.sh_addr, section.sh_size,
+                         section.sh_addralign, section.sh_link, section.sh_info, contents(section)});
   }
 }
 
@@ -209,9 +224,10 @@ const ElfSection* ElfFile::find_section(std::string_view name) const {
 
 std::vector<ElfSymbol> ElfFile::symbols(const ElfSection& table) const {
   if (table.link >= sections_.size()) fail("the ELF file has symbols without names");
+  Names names(sections_[table.link].bytes);
   std::vector<ElfSymbol> symbols;
   for (const Elf64_Sym& symbol : entries_of<Elf64_Sym>(table.bytes)) {
-    symbols.push_back({{name_at(sections_[table.link].bytes, symbol.st_name), symbol.st_value, symbol.st_size},
+    symbols.push_back({{names.at(symbol.st_name), symbol.st_value, symbol.st_size},
                        symbol.st_shndx,
                        static_cast<uint8_t>(ELF64_ST_TYPE(symbol.st_info))});
   }
@@ -242,13 +258,13 @@ Object ElfFile::load() const {
     fail("the ELF file is neither a static executable nor an object");
   }
   Object object = loader.take();
-  for (const ElfSection& section : sections_) {
-    if (section.type != SHT_SYMTAB) continue;
-    for (const ElfSymbol& symbol : symbols(section)) {
-      if (symbol.name.empty() || symbol.type > STT_FUNC) continue;
-      object.symbols.push_back(symbol);
-      if (kind_.type == ET_REL && symbol.name == "_start") object.entry = symbol.address;
-    }
+  // A file may have only one such table.
+  const auto table = std::ranges::find(sections_, uint32_t{SHT_SYMTAB}, &ElfSection::type);
+  if (table == sections_.end()) return object;
+  for (const ElfSymbol& symbol : symbols(*table)) {
+    if (symbol.name.empty() || symbol.type > STT_FUNC) continue;
+    object.symbols.push_back(symbol);
+    if (kind_.type == ET_REL && symbol.name == "_start") object.entry = symbol.address;
   }
   return object;
 }

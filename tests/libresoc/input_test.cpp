@@ -1,4 +1,5 @@
 // Assembly and ELF files, good and bad.
+#include <elf.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -76,6 +77,19 @@ TEST(Elf, ADamagedFileIsRefused) {
   }
   bytes[18] = 62;  // The machine: x86-64.
   EXPECT_THAT([&] { read_elf(bytes); }, ThrowsMessage<Error>(HasSubstr("not for 64-bit little-endian Power")));
+}
+
+TEST(Elf, ASmallFileCannotTakeAllOfMemory) {
+  std::vector<uint8_t> bytes = write_elf(assemble("nop"));
+  bytes[sizeof(Elf64_Ehdr) + offsetof(Elf64_Phdr, p_memsz)] = 0;
+  EXPECT_THAT([&] { read_elf(bytes); }, ThrowsMessage<Error>(HasSubstr("larger in the file than in memory")));
+
+  // Every symbol has the same name, which fills section 2.
+  const std::vector<uint8_t> name(1 << 20, 'a'), symbols(100 * sizeof(Elf64_Sym));
+  const sim::ElfSection tables[] = {{.name = ".strtab", .type = SHT_STRTAB, .bytes = name},
+                                    {.name = ".symtab", .type = SHT_SYMTAB, .link = 2, .bytes = symbols}};
+  bytes = sim::write_elf(assemble("nop"), {.type = ET_EXEC, .machine = EM_PPC64}, tables);
+  EXPECT_THAT([&] { read_elf(bytes); }, ThrowsMessage<Error>(HasSubstr("bytes of names")));
 }
 
 }  // namespace
