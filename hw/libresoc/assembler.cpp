@@ -38,16 +38,31 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
-std::string unquote(std::string_view text) {
-  if (text.size() < 2 || !text.starts_with('"') || !text.ends_with('"')) fail("{} is not a quoted string", text);
-  constexpr std::string_view kLetters = "nrt0\\\"", kMeanings("\n\r\t\0\\\"", 6);
-  std::string bytes;
-  for (size_t at = 1; at + 1 < text.size(); ++at) {
-    const bool is_escape = text[at] == '\\';
-    const size_t escape = is_escape ? kLetters.find(text[++at]) : 0;
-    if (escape == std::string_view::npos) fail("there is no escape \\{}", text[at]);
-    bytes += is_escape ? kMeanings[escape] : text[at];
+/// Takes what follows a backslash off the text, and gives the byte that it stands for.
+char take_escape(std::string_view& text) {
+  const std::string_view digits = text.substr(0, 3);
+  unsigned code = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), code, 8);
+  if (error == std::errc{}) {
+    text.remove_prefix(end - digits.begin());
+    return static_cast<char>(code);
   }
+  constexpr std::string_view kLetters = "bfnrt\\\"", kMeanings = "\b\f\n\r\t\\\"";
+  const size_t letter = kLetters.find(text[0]);
+  if (letter == std::string_view::npos) fail("there is no escape \\{}", text[0]);
+  text.remove_prefix(1);
+  return kMeanings[letter];
+}
+
+std::string unquote(std::string_view text) {
+  std::string bytes;
+  std::string_view rest = text.starts_with('"') ? text.substr(1) : std::string_view();
+  while (rest.size() > 1 && rest[0] != '"') {
+    const char first = rest[0];
+    rest.remove_prefix(1);
+    bytes += first == '\\' ? take_escape(rest) : first;
+  }
+  if (rest != "\"") fail("{} is not a quoted string", text);
   return bytes;
 }
 

@@ -38,6 +38,8 @@ TEST(Assembler, AnErrorGivesItsLineAndCause) {
            {"b nowhere", "nowhere is not defined"},
            {"start:", "start is defined twice"},
            {".byte 256", "256 does not fit in .byte"},
+           {R"(.ascii "a\")", "is not a quoted string"},
+           {R"(.ascii "a" "b")", "is not a quoted string"},
            {".long 1/0", "a division by zero"},
            {".space -1", "-1 is not between 0 and"},
            {".macro m", "there is no directive .macro"},

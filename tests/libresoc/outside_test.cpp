@@ -118,7 +118,7 @@ TEST_F(Outside, GnuReadsExtendedMnemonicsAndDirectivesAlike) {
   1: bdnz 1b; bdz .+8; bt 6,1b; bf 4*cr3+so,1b; b 1b; bl 1b; blr; blrl; bctr; bctrl; beqlr; bnectr cr1; bdnzlr
     lis 3,0x12348765@ha; addi 3,3,0x12348765@l; ori 3,3,0x12348765@l; lwz 3,0x12348765@l(3); oris 3,3,0x12348765@h
     .byte 1,-1,010,0b11; .short 0x1234,-2; .long 1b-_start; .quad -3; .float 1.5; .double -0.1
-    .asciz "a;#\n,"; .space 2
+    .asciz "a;#\n,"; .space 2; .ascii "\012\0\1011\377\b\f\"", ""
   )";
   save("in.s", std::as_bytes(std::span(text)));
   shell(fmt::format("{} in.s -o in.o", kAs));
