@@ -70,6 +70,9 @@ class Port {
       case MessageKind::bytes: return scatter_or_gather();
       case MessageKind::atomic: return m_.element_bytes == 8 ? atomic<uint64_t>() : atomic<uint32_t>();
       case MessageKind::image_size: return image_size();
+      // These two come here only in a thread's last message.
+      case MessageKind::end_of_thread: return;
+      case MessageKind::unit: fail("a call of a unit cannot end the thread");
       default: return block();
     }
   }

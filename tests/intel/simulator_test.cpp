@@ -245,6 +245,13 @@ TEST_F(Simulator, UnitsAndBarriersAreTheCallers) {
   EXPECT_THAT(run(program, state_, environment_).message, HasSubstr("has not signalled, at pc 0x40: (W) wait"));
 }
 
+TEST_F(Simulator, TheLastMessageMayTakeItsFunctionFromARegister) {
+  const sim::Outcome outcome =
+      run_text("(W) mov (1|M0) a0.2<1>:ud 0x27:ud\n(W) sends (8|M0) null:w r127 null a0.2 0x02000010 {EOT}");
+  EXPECT_EQ(outcome.message, "");
+  EXPECT_EQ(outcome.instructions, 2U);
+}
+
 TEST_F(Simulator, AnEndlessLoopSpendsItsBudget) {
   const sim::Outcome outcome = run_text("Top:\n(W) jmpi Top", {.instruction_budget = 1000});
   EXPECT_EQ(outcome.stop, sim::Stop::over_budget);
