@@ -1,6 +1,7 @@
 #include "tools/front_ends.h"
 
 #include <algorithm>
+#include <cctype>
 #include <cstring>
 #include <spirv-tools/libspirv.hpp>
 
@@ -63,6 +64,14 @@ std::vector<uint32_t> words_of(std::string_view bytes) {
   return words;
 }
 
+/// It is a good name for a constant, but no id.
+bool uses_name_zero(std::string_view text) {
+  for (size_t at = text.find("%0"); at != std::string_view::npos; at = text.find("%0", at + 1)) {
+    if (at + 2 == text.size() || std::isspace(static_cast<unsigned char>(text[at + 2])) != 0) return true;
+  }
+  return false;
+}
+
 std::vector<uint32_t> assemble(std::string_view text) {
   spvtools::SpirvTools assembler(SPV_ENV_VULKAN_1_3);
   std::string error;
@@ -72,8 +81,9 @@ std::vector<uint32_t> assemble(std::string_view text) {
       });
   std::vector<uint32_t> words;
   // So that a message's %12 is the file's %12.
-  if (!assembler.Assemble(text.data(), text.size(), &words, SPV_TEXT_TO_BINARY_OPTION_PRESERVE_NUMERIC_IDS))
-    fail("{}", error);
+  const uint32_t options =
+      uses_name_zero(text) ? SPV_TEXT_TO_BINARY_OPTION_NONE : SPV_TEXT_TO_BINARY_OPTION_PRESERVE_NUMERIC_IDS;
+  if (!assembler.Assemble(text.data(), text.size(), &words, options)) fail("{}", error);
   return words;
 }
 

@@ -127,6 +127,14 @@ void note_interface(ir::ShaderInfo& info, const ir::DataType& type, const ir::At
   }
 }
 
+/// Compilers declare both arrays in every gl_PerVertex block, and the capability only if they are used. A variable of its
+/// own always counts, since Slang gives it no capability.
+bool is_unused_distance(const Module& module, const ir::Member& member) {
+  const auto builtin = member.attributes.get<Builtin>(Attribute::builtin);
+  return (builtin == Builtin::clip_distance && !module.has_capability(spv::CapabilityClipDistance)) ||
+         (builtin == Builtin::cull_distance && !module.has_capability(spv::CapabilityCullDistance));
+}
+
 void read_interface_variable(Reader& r, const Instruction& in) {
   if (in.opcode != spv::OpVariable) fail("%{} is not a variable", in.result);
   const ir::Type ref = r.object(in.result).type->leaf;
@@ -136,7 +144,9 @@ void read_interface_variable(Reader& r, const Instruction& in) {
   const ir::DataType& type = is_arrayed && ref.pointee->element != nullptr ? *ref.pointee->element : *ref.pointee;
   note_interface(r.shader.info, type, interface_attributes(r.module.decorations(in.result)));
   r.spend(type.members.size());
-  for (const ir::Member& member : type.members) note_interface(r.shader.info, *member.type, member.attributes);
+  for (const ir::Member& member : type.members) {
+    if (!is_unused_distance(r.module, member)) note_interface(r.shader.info, *member.type, member.attributes);
+  }
 }
 
 }  // namespace
@@ -194,9 +204,6 @@ void read_entry_point(Reader& r, const Instruction& entry_point) {
     // An initialiser writes an output even if no instruction does.
     if (variable[0] == spv::StorageClassOutput && variable.size() > 1) global_variable(r, variable);
   }
-  // Compilers declare both arrays in every gl_PerVertex block, and the capability only if they are used.
-  if (!r.module.has_capability(spv::CapabilityClipDistance)) r.shader.info.clip_distance_count = 0;
-  if (!r.module.has_capability(spv::CapabilityCullDistance)) r.shader.info.cull_distance_count = 0;
 }
 
 }  // namespace tachylite::spirv

@@ -107,6 +107,30 @@ class CommandTest(unittest.TestCase):
                 self.assertEqual(self.output("compile", name), expected)
         self.assertEqual(self.output("compile", "-", "--stage", "comp", stdin=COMPUTE), expected)
 
+    def test_an_id_may_be_named_zero(self):
+        zero, named = (self.output("compile", self.write("a.spvasm", text), "--entry", "first")
+                       for text in (ASSEMBLY.replace("%void", "%0"), ASSEMBLY))
+        self.assertEqual(zero, named)
+
+    def test_a_clip_distance_variable_needs_no_capability(self):
+        text = """OpCapability Shader
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint Vertex %main "main" %distances
+            OpDecorate %distances BuiltIn ClipDistance
+            %void = OpTypeVoid
+            %action = OpTypeFunction %void
+            %float = OpTypeFloat 32
+            %uint = OpTypeInt 32 0
+            %two = OpConstant %uint 2
+            %array = OpTypeArray %float %two
+            %pointer = OpTypePointer Output %array
+            %distances = OpVariable %pointer Output
+            %main = OpFunction %void None %action
+            %start = OpLabel
+            OpReturn
+            OpFunctionEnd"""
+        self.assertIn("clip_distance_count=2", self.output("compile", self.write("slang.spvasm", text)))
+
     def test_includes_are_found_beside_the_file(self):
         (self.folder / "sub").mkdir()
         first, rest = COMPUTE.split("\n", 1)
