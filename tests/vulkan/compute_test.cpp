@@ -196,6 +196,28 @@ TEST_F(Compute, BufferDeviceAddress) {
   EXPECT_EQ(cells.read<uint32_t>(), (Words{10, 21, 30}));
 }
 
+/// A base class, so that it is made before the device.
+struct FloatLimitFeatures {
+  VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT float_limits{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_2_FEATURES_EXT,
+      .shaderBufferFloat32AtomicMinMax = VK_TRUE};
+};
+
+class FloatAtomics : FloatLimitFeatures, public DeviceTest {
+ protected:
+  FloatAtomics()
+      : DeviceTest(
+            {.extension_features = &float_limits,
+             .extensions = {VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME, VK_EXT_SHADER_ATOMIC_FLOAT_2_EXTENSION_NAME}}) {}
+};
+
+TEST_F(FloatAtomics, TheLimitOfANumberAndANanIsTheNumber) {
+  constexpr auto kTwo = std::bit_cast<uint32_t>(2.0F);
+  constexpr uint32_t kNan = 0x7fc00000;
+  EXPECT_EQ(dispatch(device_, shaders::kAtomicLimitsComp, {kNan, kNan, kTwo, kTwo, kTwo, kNan}),
+            (Words{kTwo, kTwo, kTwo, kTwo, kTwo, kNan}));
+}
+
 class RobustCompute : public DeviceTest {
  protected:
   RobustCompute() : DeviceTest({.features = {.v10 = {.robustBufferAccess = VK_TRUE}}}) {}

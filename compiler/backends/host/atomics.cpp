@@ -1,5 +1,7 @@
 #include "compiler/backends/host/atomics.h"
 
+#include <cmath>
+
 #include "compiler/ir/alu.h"
 
 namespace tachylite::host {
@@ -15,6 +17,7 @@ uint64_t update(std::byte* where, ir::Atomic atomic, ir::Type type, Word operand
   do {
     if (atomic == ir::Atomic::compare_exchange && old != comparator) break;
     if (combine != nullptr) combine(&updated, &operand, &old, nullptr, 1);
+    if (replaces_nan(atomic) && std::isnan(ir::float_from_bits(old, type))) updated = operand;
   } while (!__atomic_compare_exchange_n(word, &old, updated, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST));
   return old;
 }

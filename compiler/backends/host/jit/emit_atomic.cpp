@@ -33,7 +33,8 @@ llvm::Value* Emitter::update_lane(const Access& access, Value* pointer, Value* o
   const llvm::Align align(access.bytes);
   const auto updated = [&](Value* old) {
     const std::optional<ir::Op> op = combining_op(atomic);
-    return op ? arithmetic(*op, access.scalar, access.scalar, operand, old, nullptr) : operand;
+    Value* combined = op ? arithmetic(*op, access.scalar, access.scalar, operand, old, nullptr) : operand;
+    return replaces_nan(atomic) ? b_.CreateSelect(b_.CreateFCmpORD(old, old), combined, operand) : combined;
   };
   if (comparator != nullptr) comparator = b_.CreateBitCast(comparator, word);
 
