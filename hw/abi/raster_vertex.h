@@ -67,7 +67,7 @@ struct AttributeStream {
   /// Of the first element. It is readable even if there is none.
   uint64_t address = 0;
   uint32_t stride_bytes = 0;
-  /// Those that lie whole in the buffer, at offsets that fit in 31 bits. Any other reads as zero.
+  /// Those that lie whole in the buffer, at offsets that fit in 32 bits. Any other reads as zero.
   uint32_t element_count = 0;
   uint32_t divisor = 1;
 };

@@ -240,7 +240,7 @@ abi::AttributeStream attribute_stream(uint64_t offset_bytes, uint32_t element_by
   static constexpr std::array<std::byte, 32 + abi::kReadSlackBytes> kNothing{};
   if (offset_bytes + element_bytes > buffer.size_bytes) return {.address = address_of(kNothing.data())};
   const auto last_offset = static_cast<uint32_t>(
-      std::min<uint64_t>(buffer.size_bytes - offset_bytes - element_bytes, std::numeric_limits<int32_t>::max()));
+      std::min<uint64_t>(buffer.size_bytes - offset_bytes - element_bytes, std::numeric_limits<uint32_t>::max() - 1));
   const uint32_t count = binding.stride_bytes == 0 ? ~0u : last_offset / binding.stride_bytes + 1;
   return {buffer.address + offset_bytes, binding.stride_bytes, count, binding.divisor};
 }
