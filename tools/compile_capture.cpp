@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/hash.h"
+#include "base/json_depth.h"
 #include "base/log.h"
 #include "compiler/ir/names.h"
 #include "compiler/ir/rewrite.h"
@@ -30,7 +31,7 @@ constexpr const char* kStatisticsFormat = "tachylite-statistics";
 constexpr int kStatisticsVersion = 1;
 
 Json read_json(const std::string& path, const char* format, int version) {
-  Json json = Json::parse(read_file(path), nullptr, false);
+  Json json = Json::parse(read_file(path), kRefuseDeepNesting, false);
   if (!json.is_object() || json["format"] != format) fail("{} is not a file of the format {}", path, format);
   if (json["version"] != version)
     fail("{} is of version {}, and this build reads version {}", path, json["version"].dump(), version);

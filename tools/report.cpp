@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include <utility>
+#include "base/json_depth.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
 #include "runtime/device.h"
@@ -77,7 +78,7 @@ void add_machine_code(Json& profile) {
 Json read_profile(const std::string& path) {
   const std::string text = read_file(path);
   try {
-    Json profile = Json::parse(text);
+    Json profile = Json::parse(text, kRefuseDeepNesting);
     if (profile.at("format") != "tachylite-profile") fail("it is not a profile");
     if (profile.at("version") != runtime::inspect::kProfileVersion) {
       fail("it is of version {}, and this build reads version {}", profile["version"].dump(),

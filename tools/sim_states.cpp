@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "base/error.h"
+#include "base/json_depth.h"
 #include "base/log.h"
 #include "tools/files.h"
 
@@ -195,7 +196,7 @@ Json to_json(const State& state, std::span<const Segment> memory) {
 
 /// Fills in the name as soon as it is known, so that an error can carry it.
 void run_line(const std::string& line, const RunProgram& run, Json& result) {
-  const Json json = Json::parse(line);
+  const Json json = Json::parse(line, kRefuseDeepNesting);
   expect_object(json, "a line");
   if (json.contains("name")) result["name"] = json["name"];
   const auto optional = [&](const char* key, const Json& absent) {

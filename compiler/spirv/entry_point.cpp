@@ -127,8 +127,8 @@ void note_interface(ir::ShaderInfo& info, const ir::DataType& type, const ir::At
   }
 }
 
-/// Compilers declare both arrays in every gl_PerVertex block, and the capability only if they are used. A variable of its
-/// own always counts, since Slang gives it no capability.
+/// Compilers declare both arrays in every gl_PerVertex block, and the capability only if they are used. A variable of
+/// its own always counts, since Slang gives it no capability.
 bool is_unused_distance(const Module& module, const ir::Member& member) {
   const auto builtin = member.attributes.get<Builtin>(Attribute::builtin);
   return (builtin == Builtin::clip_distance && !module.has_capability(spv::CapabilityClipDistance)) ||

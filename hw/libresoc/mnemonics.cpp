@@ -203,6 +203,7 @@ Operand parse_operand(const Field& field, std::string_view text, std::optional<u
 
 Instruction parse_instruction(std::string_view mnemonic, std::span<const std::string_view> written, uint64_t address,
                               const LookUp& look_up) {
+  if (mnemonic.starts_with('/')) fail("there is no instruction {}; a comment starts with #", mnemonic);
   const bool prefixed = mnemonic.starts_with("sv.");
   const std::string_view whole_name = mnemonic.substr(0, mnemonic.find('/'));
   std::string_view name = whole_name.substr(prefixed ? 3 : 0);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/json_depth.h"
 #include "hw/sim/timing.h"
 
 namespace tachylite::sim {
@@ -64,12 +65,6 @@ Json to_json(const Counters& counters, const MachineModel& model) {
   return json;
 }
 
-/// Copying or printing a value recurses once for each level, so a depth that no machine has is refused.
-bool refuse_deep_nesting(int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-  if (depth > 32) fail("it is nested too deeply");
-  return true;
-}
-
 /// Checks that `given` has only the keys of `known`, with values of the same kind.
 void check_shape(const Json& given, const Json& known, const std::string& path) {
   if (known.is_boolean() && !given.is_boolean()) fail("{} must be true or false, not {}", path, given.dump());
@@ -91,7 +86,7 @@ void check_shape(const Json& given, const Json& known, const std::string& path) 
 MachineModel parse_machine_model(std::string_view text, const MachineModel& defaults) {
   Json json;
   try {
-    json = Json::parse(text, refuse_deep_nesting, true, true);
+    json = Json::parse(text, kRefuseDeepNesting, true, true);
   } catch (const Json::exception& error) {
     fail("it is not JSON: {}", error.what());
   }

@@ -116,9 +116,7 @@ void Checker::record(const ProbeCall& call, uint64_t lane_mask) {
   }
   switch (call.site.kind) {
     case Kind::shared_access: return access_shared(call);
-    case Kind::written_variables:
-      std::fill_n(&call.word(probes::kSiteWord, 0), call.lanes, written_variables_);
-      return;
+    case Kind::written_variables: std::fill_n(&call.word(probes::kSiteWord, 0), call.lanes, written_variables_); return;
     case Kind::subgroup_barrier: return order_.pass_subgroup_barrier(call.index(call.first_lane()));
     case Kind::synchronization: return order_.synchronize();
     default: return access_buffer(call, lane_mask);

@@ -97,6 +97,11 @@ class StatesTest(unittest.TestCase):
         _, lines = run_states(case, {**case, "assumes": ["cr_pred_base=4", "rc_base=0"]})
         self.assertEqual([set(line["final"]["cr"]) - {"4", "33"} for line in lines], [{"9"}, {"0"}])
 
+    def test_a_deeply_nested_line_is_refused(self):
+        result, _ = run_states('{"name": ' + "[" * 200000 + "]" * 200000 + ', "words": [], "a": 1, "b": 2}')
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("standard input:1: it is nested too deeply", result.stderr)
+
     def test_a_bad_line_does_not_stop_the_rest(self):
         result, lines = run_states("{", {"name": "a", "words": ["00000000"]}, "",
                                    {"name": "b", "words": [], "initial": {"gpr": {"128": "0"}}},
