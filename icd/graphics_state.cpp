@@ -219,6 +219,9 @@ void read_fragment_and_output_parts(const VkGraphicsPipelineCreateInfo& info, Gr
   if ((state.parts & kOutputPart) != 0 && attachments.color && info.pColorBlendState != nullptr) {
     state.draw.blend = read_blend(*info.pColorBlendState, state.dynamic);
   }
+  // Binding must not disturb the state whose description is ignored.
+  if (!attachments.depth_stencil) state.dynamic.mark(kState.depth_stencil);
+  if (!attachments.color) state.dynamic.mark(kState.blend);
 }
 
 }  // namespace
@@ -249,7 +252,8 @@ std::vector<runtime::StateRange> GraphicsState::static_ranges() const {
   // State that a pipeline has no use for is left as it is.
   DynamicState kept = dynamic;
   if (draw.mesh != nullptr) kept.mark(kState.input);
-  if (always_discards(*this)) kept.mark(kState.depth_stencil, kState.multisample, kState.blend);
+  if (draw.tess_control == nullptr) kept.mark(kState.tessellation);
+  if (always_discards(*this)) kept.mark(kState.viewport, kState.depth_stencil, kState.multisample, kState.blend);
   return kept.complement();
 }
 

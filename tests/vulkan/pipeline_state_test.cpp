@@ -166,6 +166,30 @@ TEST_F(PipelineState, BlendingChangesBetweenDraws) {
   EXPECT_EQ(picture_of(target), Picture(4, "GY.R"));
 }
 
+TEST_F(PipelineState, APipelineWithoutAttachmentsLeavesTheirDynamicStateAlone) {
+  constexpr VkFormat kDepth = VK_FORMAT_D32_SFLOAT;
+  const Pipeline bare = make_pipeline({.colors = {}});
+  const Pipeline pipeline =
+      make_pipeline({.blend = {VK_TRUE, VK_BLEND_FACTOR_CONSTANT_COLOR, VK_BLEND_FACTOR_ZERO, VK_BLEND_OP_ADD,
+                               VK_BLEND_FACTOR_ONE, VK_BLEND_FACTOR_ZERO, VK_BLEND_OP_ADD, 0xf},
+                     .depth = kDepth,
+                     .dynamic = {VK_DYNAMIC_STATE_BLEND_CONSTANTS, VK_DYNAMIC_STATE_DEPTH_COMPARE_OP}});
+  const Image target = make_target(), depth = make_depth_target(kDepth);
+  run([&](Commands& commands) {
+    vkCmdSetBlendConstants(commands, kGreen.data());
+    vkCmdSetDepthCompareOp(commands, VK_COMPARE_OP_GREATER);
+    commands.bind(bare);
+    commands.bind(pipeline);
+    commands.begin_rendering({.colors = {&target}, .depth = &depth, .clear_depth = {0.5f}});
+    draw(commands, rectangle(0, 0, 2, 4, {1, 1, 1, 1}, 0.25f));
+    draw(commands, rectangle(2, 0, 4, 4, {1, 1, 1, 1}, 0.75f));
+    vkCmdEndRendering(commands);
+  });
+  EXPECT_EQ(picture_of(target), Picture(4, "..GG"));
+  // A validation layer may count even the state that a pipeline ignores as overwritten.
+  device_.take_messages();
+}
+
 TEST_F(PipelineState, ConditionsAreReadAsTheCommandsRun) {
   const Buffer conditions(device_, Words{0, 0}, VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT);
   const Pipeline pipeline = make_pipeline();
