@@ -59,7 +59,6 @@ class Image {
   VkExtent3D extent(uint32_t level = 0, VkImageAspectFlags aspect = 0) const;
   uint32_t level_count() const { return level_count_; }
   uint32_t layer_count() const { return layer_count_; }
-  uint32_t sample_count() const { return sample_count_; }
 
   /// The range with its VK_REMAINING_* counts replaced by numbers.
   VkImageSubresourceRange resolve(VkImageSubresourceRange range) const;
