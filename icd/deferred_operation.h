@@ -39,7 +39,7 @@ class DeferredOperation : public Object {
 };
 
 /// Hands the work to the operation, and gives VK_OPERATION_DEFERRED_KHR. With no operation, does it now on the device's
-/// threads. Deferred work must not call the application's allocator, which belongs to the thread of the command.
+/// threads.
 VkResult defer(Device& device, DeferredOperation* operation, const char* command, uint32_t concurrency,
                DeferredOperation::Work work);
 
