@@ -1,10 +1,12 @@
 #include <optional>
 
 #include "base/bits.h"
+#include "hw/abi/variable_count.h"
 #include "icd/descriptor_set.h"
 #include "icd/device.h"
 #include "icd/entry_points.h"
 #include "icd/errors.h"
+#include "icd/limits.h"
 #include "icd/pool.h"
 #include "icd/structures.h"
 #include "runtime/range_allocator.h"
@@ -15,14 +17,18 @@ namespace {
 /// Enough however the descriptors are spread over bindings, each of which is padded.
 uint64_t pool_bytes(const VkDescriptorPoolCreateInfo& info) {
   uint64_t size_bytes = kDescriptorAlignmentBytes;
+  uint32_t largest_bytes = kDescriptorAlignmentBytes;
   for (const VkDescriptorPoolSize& size : std::span(info.pPoolSizes, info.poolSizeCount)) {
     // An inline uniform block has at least four bytes.
     const uint32_t padded_bytes = size.type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK
                                       ? kDescriptorAlignmentBytes / 4
                                       : align_up(descriptor_bytes(size.type), kDescriptorAlignmentBytes);
     size_bytes += uint64_t{size.descriptorCount} * padded_bytes;
+    largest_bytes = std::max(largest_bytes, padded_bytes);
   }
-  return size_bytes;
+  // A set with a variable count has its header and one element, even if that count is zero.
+  return size_bytes +
+         uint64_t{std::min(info.maxSets, kMaxDescriptors)} * (abi::kVariableCountHeaderBytes + largest_bytes);
 }
 
 }  // namespace

@@ -178,7 +178,7 @@ void Descriptors::copy_from(const Descriptors& source, const VkCopyDescriptorSet
 DescriptorSet::DescriptorSet(std::shared_ptr<const SetLayout> layout, std::span<std::byte> memory)
     : layout_(std::move(layout)), memory_(memory) {
   std::ranges::fill(memory_, std::byte{0});
-  layout_->write_immutable_samplers(memory_);
+  layout_->initialize(memory_);
 }
 
 void api::UpdateDescriptorSets(Device&, uint32_t write_count, const VkWriteDescriptorSet* writes, uint32_t copy_count,

@@ -4,6 +4,7 @@
 
 #include "base/bits.h"
 #include "hw/abi/ray.h"
+#include "hw/abi/variable_count.h"
 #include "icd/device.h"
 #include "icd/entry_points.h"
 #include "icd/errors.h"
@@ -15,7 +16,7 @@ namespace tachylite::icd {
 namespace {
 
 /// Shaders find descriptors by 31-bit offsets.
-constexpr uint64_t kMaxSetBytes = uint64_t{1} << 31;
+constexpr uint64_t kMaxSetBytes = (uint64_t{1} << 31) - abi::kVariableCountHeaderBytes;
 
 bool is_dynamic(VkDescriptorType type) {
   return type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC || type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;
@@ -119,7 +120,7 @@ SetLayout::SetLayout(const VkDescriptorSetLayoutCreateInfo& info)
   std::vector<VkDescriptorSetLayoutBinding> sorted(info.pBindings, info.pBindings + info.bindingCount);
   std::ranges::sort(sorted, {}, &VkDescriptorSetLayoutBinding::binding);
 
-  uint32_t offset_bytes = 0;
+  uint32_t offset_bytes = has_variable_count_ ? abi::kVariableCountHeaderBytes : 0;
   for (const VkDescriptorSetLayoutBinding& given : sorted) {
     Binding& binding = bindings_.emplace_back(describe(given));
     binding.offset_bytes = offset_bytes;
@@ -145,11 +146,17 @@ std::span<const SetLayout::Binding> SetLayout::bindings_from(uint32_t number) co
 uint32_t SetLayout::size_bytes(uint32_t variable_count) const {
   if (bindings_.empty()) return 0;
   const Binding& last = bindings_.back();
-  return last.offset_bytes +
-         binding_bytes(last.stride_bytes, has_variable_count_ ? std::min(variable_count, last.count) : last.count);
+  const uint32_t count = has_variable_count_ ? std::min(std::max(variable_count, 1U), last.count) : last.count;
+  return last.offset_bytes + binding_bytes(last.stride_bytes, count);
 }
 
-void SetLayout::write_immutable_samplers(std::span<std::byte> set) const {
+void SetLayout::initialize(std::span<std::byte> set) const {
+  if (has_variable_count_) {
+    const Binding& binding = bindings_.back();
+    const auto room = static_cast<uint32_t>((set.size() - binding.offset_bytes) / binding.stride_bytes);
+    const uint32_t last = std::min(room, binding.count) - 1;
+    std::memcpy(set.data(), &last, sizeof last);
+  }
   for (const Binding& binding : bindings_) {
     size_t offset_bytes = binding.offset_bytes + binding.sampler_offset_bytes;
     for (const abi::SamplerDescriptor& sampler : binding.immutable_samplers) {

@@ -38,7 +38,8 @@ class SetLayout {
 
   /// The count matters only where the last binding has a variable one.
   uint32_t size_bytes(uint32_t variable_count = UINT32_MAX) const;
-  void write_immutable_samplers(std::span<std::byte> set) const;
+  /// Writes what no update does: the immutable samplers, and where a variable count ends.
+  void initialize(std::span<std::byte> set) const;
 
  private:
   std::vector<Binding> bindings_;

@@ -63,7 +63,8 @@ Address Address::resolved(ir::Builder& b) const {
 Address buffer_address(ir::Builder& b, const BoundDescriptor& bound, AddressFormat format) {
   const abi::BindingLayout& binding = *bound.binding;
   if (binding.type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK) {
-    return {.base = plus(b, set_address(b, bound.set), binding.offset_bytes), .size = b.u32(binding.count)};
+    return {.base = plus(b, set_address(b, bound.set), binding.offset_bytes),
+            .size = bound.variable_last != nullptr ? b.iadd(bound.variable_last, 1) : b.u32(binding.count)};
   }
   const bool is_dynamic = binding.type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC ||
                           binding.type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;

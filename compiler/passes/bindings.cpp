@@ -4,6 +4,7 @@
 #include "compiler/passes/derefs.h"
 #include "hw/abi/image_descriptor.h"
 #include "hw/abi/opencl.h"
+#include "hw/abi/variable_count.h"
 
 namespace tachylite::passes {
 namespace {
@@ -80,7 +81,11 @@ BoundDescriptor find_descriptor(ir::Builder& b, const ir::Value& ref, const abi:
     const uint32_t length = step->operand(0)->type().pointee->length;
     index = index == nullptr ? step->operand(1) : b.iadd(b.imul(index, length), step->operand(1));
   }
-  return {set, binding, index == nullptr ? b.u32(0) : b.umin(index, binding->count - 1)};
+  if (!abi::has_variable_count(layout.sets[set], *binding)) {
+    return {set, binding, index == nullptr ? b.u32(0) : b.umin(index, binding->count - 1)};
+  }
+  ir::Value* last = b.load_invariant(ir::kU32, set_address(b, set), 0);
+  return {set, binding, index == nullptr ? b.u32(0) : b.umin(index, last), last};
 }
 
 ir::Value* set_address(ir::Builder& b, uint32_t set) {

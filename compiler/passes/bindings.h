@@ -15,6 +15,8 @@ struct BoundDescriptor {
   const abi::BindingLayout* binding = nullptr;
   /// Within the binding, and clamped to it.
   ir::Value* index = nullptr;
+  /// The last index that the set holds, if the binding has a variable count; else null.
+  ir::Value* variable_last = nullptr;
 };
 
 /// For a reference to one buffer, image or sampler. Throws an Error unless the layout has a binding that fits it.

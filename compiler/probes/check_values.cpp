@@ -98,6 +98,10 @@ void check_descriptor(Prober& p, ir::Builder& b, ir::Instruction& access, const 
         step.deref->attributes.has(Attribute::non_uniform) || p.facts.is_non_uniform(step.deref->location.word);
   }
   if (step_count != 0) p.probe_if(b, b.ule(site.extent, index), as(Kind::descriptor_index), {index});
+  if (step_count != 0 && bound.variable_last != nullptr) {
+    Value* is_unallocated = b.iand(b.ult(bound.variable_last, index), b.ult(index, site.extent));
+    p.probe_if(b, is_unallocated, as(Kind::unwritten_descriptor), {index});
+  }
   if (!index->constant() && !is_marked) p.probe(b, as(Kind::uniform_index), {index});
 
   if (p.robustness.null_descriptors) return;

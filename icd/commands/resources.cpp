@@ -45,7 +45,7 @@ Descriptors push_set(CommandBuffer& commands, VkPipelineBindPoint bind_point, co
   } else {
     std::ranges::fill(memory, std::byte{0});
   }
-  set.write_immutable_samplers(memory);
+  set.initialize(memory);
   commands.set(resources_of(bind_point).sets[index], address_of(memory.data()));
   return {set, memory};
 }

@@ -24,8 +24,8 @@ class Descriptors : public DeviceTest {
                            VK_DESCRIPTOR_POOL_CREATE_FREE_DESCRIPTOR_SET_BIT, sets, 1, &size});
   }
 
-  VkDescriptorSet allocate(VkDescriptorPool pool, VkDescriptorSetLayout layout) const {
-    const VkDescriptorSetAllocateInfo info{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr, pool, 1, &layout};
+  VkDescriptorSet allocate(VkDescriptorPool pool, VkDescriptorSetLayout layout, const void* next = nullptr) const {
+    const VkDescriptorSetAllocateInfo info{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, next, pool, 1, &layout};
     VkDescriptorSet set = VK_NULL_HANDLE;
     check(vkAllocateDescriptorSets(device_, &info, &set), "vkAllocateDescriptorSets");
     return set;
@@ -150,6 +150,47 @@ TEST_F(Descriptors, PoolsTakeBackWhatIsFreedOrReset) {
     ASSERT_EQ(vkFreeDescriptorSets(device_, pool, 1, &freed), VK_SUCCESS);
     ASSERT_NE(allocate(pool, layout), kept);
     ASSERT_EQ(vkResetDescriptorPool(device_, pool, 0), VK_SUCCESS);
+  }
+}
+
+TEST_F(Descriptors, AGuardedIndexMayLiePastAVariableCount) {
+  const VkDescriptorSetLayoutBinding bindings[] = {{0, kStorage, 1, VK_SHADER_STAGE_COMPUTE_BIT},
+                                                   {1, kStorage, 1000, VK_SHADER_STAGE_COMPUTE_BIT}};
+  const VkDescriptorBindingFlags each[] = {0, VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT};
+  const VkDescriptorSetLayoutBindingFlagsCreateInfo flags{
+      VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO, nullptr, 2, each};
+  const auto layout = device_.create(vkCreateDescriptorSetLayout, vkDestroyDescriptorSetLayout,
+                                     {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, &flags, 0, 2, bindings});
+  // Read as a descriptor, the bytes that follow the set in its pool are a large buffer at a wild address.
+  const Words wild(8192, 0x55555555);
+  const auto wild_bytes = static_cast<uint32_t>(wild.size() * 4);
+  const VkDescriptorSetLayoutBinding block{0, VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK, wild_bytes};
+  const auto wild_layout = device_.create(vkCreateDescriptorSetLayout, vkDestroyDescriptorSetLayout,
+                                          {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr, 0, 1, &block});
+  const Buffer source(device_, Words{40});
+
+  for (const uint32_t count : {0U, 1U}) {
+    const VkDescriptorPoolSize sizes[] = {{kStorage, 1 + count}, {block.descriptorType, wild_bytes}};
+    const VkDescriptorPoolInlineUniformBlockCreateInfo blocks{
+        VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_INLINE_UNIFORM_BLOCK_CREATE_INFO, nullptr, 1};
+    const auto pool = device_.create(vkCreateDescriptorPool, vkDestroyDescriptorPool,
+                                     {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, &blocks, 0, 2, 2, sizes});
+    const VkDescriptorSetVariableDescriptorCountAllocateInfo counts{
+        VK_STRUCTURE_TYPE_DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_ALLOCATE_INFO, nullptr, 1, &count};
+    const VkDescriptorSet set = allocate(pool, layout, &counts);
+
+    const Buffer words(device_, Words{~0U, count - 1});
+    const VkDescriptorBufferInfo buffers[] = {{words, 0, VK_WHOLE_SIZE}, {source, 0, VK_WHOLE_SIZE}};
+    const VkWriteDescriptorSetInlineUniformBlock bytes{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_INLINE_UNIFORM_BLOCK,
+                                                       nullptr, wild_bytes, wild.data()};
+    constexpr VkStructureType kWrite = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET;
+    const VkWriteDescriptorSet writes[] = {
+        {kWrite, &bytes, allocate(pool, wild_layout), 0, 0, wild_bytes, block.descriptorType},
+        {kWrite, nullptr, set, 0, 0, 1, kStorage, nullptr, &buffers[0]},
+        {kWrite, nullptr, set, 1, 0, 1, kStorage, nullptr, &buffers[1]}};
+    vkUpdateDescriptorSets(device_, 2 + count, writes, 0, nullptr);
+    dispatch_with(shaders::kGuardedIndexComp, layout, set, 2);
+    EXPECT_EQ(words.read<uint32_t>(), (Words{1, 1 + 40 * count}));
   }
 }
 
