@@ -176,8 +176,9 @@ LanePattern Affine::derive_division(const ir::Instruction& instruction) const {
 
   const std::optional<uint64_t> constant = instruction.operand(1)->constant();
   const uint64_t divisor = !constant ? 0 : is_shift ? uint64_t{1} << *constant % 32 : *constant;
-  // Signed division rounds towards zero, which splits a negative block.
-  if (block != 0 && divisor != 0 && op != Op::idiv && op != Op::irem) {
+  // Signed division rounds towards zero, which splits a negative block. A signed shift splits one that has both signs.
+  const bool may_split = op == Op::idiv || op == Op::irem || (op == Op::ishr && block > UINT32_MAX);
+  if (block != 0 && divisor != 0 && !may_split) {
     if (divisor % block == 0) {
       const unsigned zero_bits = std::min<unsigned>(a.zero_bits, std::countr_zero(divisor));
       return is_remainder ? pattern(Certainty::exact, a.stride, zero_bits) : kFlat;

@@ -75,6 +75,11 @@ TEST(Affine, AnUnalignedStartMayCrossARow) {
             (Verdicts{{"next", "stride 1"}, {"y", "likely 0"}}));
 }
 
+TEST(Affine, ASignedFieldOfTheLaneNumberWraps) {
+  EXPECT_EQ(verdicts("%29 = const u32 29\n %30 = ishl %2, %29\n %unsigned = ushr %30, %29\n %signed = ishr %30, %29"),
+            (Verdicts{{"unsigned", "stride 1"}, {"signed", "varying"}}));
+}
+
 TEST(Divergence, WhatLeavesALoopAtDifferentTimesDiverges) {
   EXPECT_EQ(verdicts(R"(
       %last = loop ^0 u32 %0, %2 (%turn, %index) {
