@@ -86,9 +86,14 @@ bool parse_targets(std::string_view text, Settings& settings) {
   return true;
 }
 
+template <typename Number>
+bool parse_number(std::string_view text, Number& number) {
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc{} && end == text.end();
+}
+
 bool parse_threads(std::string_view text, Settings& settings) {
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), settings.threads);
-  return error == std::errc{} && end == text.end() && settings.threads >= 1 && settings.threads <= kMaxThreads;
+  return parse_number(text, settings.threads) && settings.threads >= 1 && settings.threads <= kMaxThreads;
 }
 
 bool parse_tier(std::string_view text, Settings& settings) {
@@ -120,8 +125,7 @@ bool parse_timing_report(std::string_view text, Settings& settings) {
 }
 
 bool parse_budget(std::string_view text, Settings& settings) {
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), settings.instruction_budget);
-  return error == std::errc{} && end == text.end() && settings.instruction_budget > 0;
+  return parse_number(text, settings.instruction_budget) && settings.instruction_budget > 0;
 }
 
 bool parse_conformance(std::string_view text, Settings& settings) {
@@ -141,12 +145,6 @@ bool parse_device_type(std::string_view text, Settings& settings) {
   if (found == kNames.end()) return false;
   settings.reported_device_type = static_cast<DeviceType>(found - kNames.begin());
   return true;
-}
-
-template <typename Number>
-bool parse_number(std::string_view text, Number& number) {
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc{} && end == text.end();
 }
 
 bool parse_subgroup_size(std::string_view text, Settings& settings) {
