@@ -112,6 +112,33 @@ class Containers(InFolder):
         before_sum = self.stages["wave_loop.comp"].text.split("@dx.op.waveActiveOp")[0]
         self.assertIn("%" + re.findall(r"^(\d+):", before_sum, re.MULTILINE)[-1], re.findall(r"%\d+", loops))
 
+    def fragment_shader(self, name, code):
+        source = self.subfolder(name) / "shader.frag"
+        source.write_text("#version 460\n#extension GL_EXT_nonuniform_qualifier : require\n"
+                          "layout(binding = 0) buffer B { uint n; }; layout(binding = 5) uniform sampler2D images[];\n"
+                          f"layout(location = 0) out vec4 color;\nvoid main() {{ {code} }}\n")
+        return Container(source, source.parent)
+
+    def test_only_an_endless_loop_is_given_a_way_out(self):
+        for code, is_endless in [("for (;;) ++n;", True), ("while (n < 9) if (++n == 3) for (;;) ++n;", True),
+                                 ("while (n < 9) ++n;", False), ("for (;;) if (++n == 9) discard;", False)]:
+            container = self.fragment_shader("loop", code)
+            self.assertEqual("dx.break.cond" in container.text, is_endless, code)
+            loops = run("opt-14", "-mtriple=x86_64-linux-gnu", "-passes=print<loops>", "-disable-output",
+                        container.bitcode, stderr=subprocess.STDOUT)
+            self.assertEqual({"<exiting>" in line for line in loops.splitlines() if "Loop at" in line}, {True}, code)
+
+    def test_no_logarithm_or_derivative_is_of_a_constant_infinity(self):
+        text = self.fragment_shader("infinity", "float z = 0; color = vec4(log2(1 / z), dFdx(1 / z), 0, 0);").text
+        self.assertIn("float 0x7FF0000000000000", text)
+        self.assertNotRegex(text, r"unary\.f32\(i32 (23|8[3-6]),")
+
+    def test_a_stray_constant_index_stays_in_its_range(self):
+        code = "int i = -1; color = texture(images[i], vec2(0)) + texture(images[n], vec2(0));"
+        registers = re.findall(r"createHandle\(i32 57, i8 [03], i32 0, i32 (-?\d+)",
+                               self.fragment_shader("stray", code).text)
+        self.assertEqual(registers, ["-1", "-1"])
+
     def test_options(self):
         source = HERE / "stages/mesh.vert"
         container = Container(source, self.subfolder("options"), "--option", "draw_parameters,flip_y")

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <cmath>
 
 #include "base/bits.h"
 #include "compiler/backends/dxil/emitter.h"
+#include "compiler/ir/alu.h"
 
 namespace tachylite::dxil {
 namespace {
@@ -63,7 +65,10 @@ Value* Emitter::emit_arithmetic(const ir::Instruction& alu) {
   if (const Operation* operation = find(kCalls, alu.op())) {
     const bool lacks_doubles = operation->opcode >= op::kCos.opcode && operation->opcode <= op::kRoundToZero.opcode;
     if (lacks_doubles && alu.type().bits == 64) refuse(alu);
-    return apply(*operation, sources);
+    // The validator refuses the logarithm of a constant infinity, which for either sign is also its square root.
+    const bool is_refused =
+        alu.op() == Op::flog2 && is_literal(x) && std::isinf(ir::float_from_bits(x->bits, alu.type()));
+    return apply(is_refused ? op::kSqrt : *operation, sources);
   }
   switch (alu.op()) {
     case Op::mov: return x;

@@ -49,7 +49,9 @@ Value* Emitter::handle(const ir::Value* resource, const ir::Instruction& user) {
   Value* element = scalar(source->operand(0));
   if (element->kind == Kind::literal) {
     Value*& known = handles_[{&range, element}];
-    if (known == nullptr) known = m_.append_to_entry(create(m_.i32(range.binding + element->bits), false));
+    // A stray index into an array with no end must not wrap round to below its start.
+    const uint64_t number = std::min<uint64_t>(range.binding + element->bits, range.last_register());
+    if (known == nullptr) known = m_.append_to_entry(create(m_.i32(number), false));
     return known;
   }
   // SPIR-V may put its NonUniform on values that the index has nothing to do with, so the analysis has a say too.

@@ -129,10 +129,13 @@ Values Emitter::emit_builtin(const ir::Instruction& load) {
 
 Value* Emitter::emit_derivative(const ir::Instruction& derivative) {
   if (shader_.info.stage != Stage::fragment || derivative.type().bits == 64) refuse(derivative);
+  Value* x = scalar(derivative.operand(0));
+  // The validator refuses the derivative of a constant infinity.
+  if (x->kind == Value::Kind::literal) return binary(kFSub, x, x);
   const bool is_coarse = derivative.attributes.has(Attribute::coarse);
   const Operation& along_x = is_coarse ? op::kCoarseDerivativeX : op::kFineDerivativeX;
   const Operation& along_y = is_coarse ? op::kCoarseDerivativeY : op::kFineDerivativeY;
-  return apply(derivative.op() == Op::ddx ? along_x : along_y, {scalar(derivative.operand(0))});
+  return apply(derivative.op() == Op::ddx ? along_x : along_y, {x});
 }
 
 Value* Emitter::emit_reduction(const ir::Instruction& instruction) {

@@ -43,6 +43,15 @@ const ir::Instruction* loop_left_after_waves(const ir::Instruction& jump) {
 
 bool only_jumps(const ir::Region& region) { return region.first()->target() != nullptr; }
 
+/// Of the loop whose latch is the current block. A block that has not begun has the number 0.
+bool has_way_out(const Module& module, const Block& header) {
+  return std::any_of(module.blocks.begin() + header.number, module.blocks.end() - 1, [&](const Block* block) {
+    const Value& last = *block->instructions.back();
+    return last.kind == Kind::leave ||
+           std::ranges::any_of(last.blocks, [&](const Block* target) { return target->number < header.number; });
+  });
+}
+
 }  // namespace
 
 void emit_code(Program& program, const ir::Shader& shader, const compiler::CompilerOptions& options) {
@@ -265,7 +274,21 @@ void Emitter::emit_loop(const ir::Instruction& loop) {
     phis[index]->operands.push_back(next[index]);
     phis[index]->blocks.push_back(m_.current());
   }
-  branch({}, {header});
+  if (has_way_out(m_, *header)) return branch({}, {header});
+
+  // The validator refuses an endless loop, so it gets a way out that is never taken.
+  Block* end = m_.make_block();
+  branch({break_condition()}, {header, end});
+  m_.begin(end);
+  m_.append({Kind::leave, m_.none()});
+}
+
+Value* Emitter::break_condition() {
+  if (break_condition_ != nullptr) return break_condition_;
+  Value* zero = m_.global("dx.break.cond", m_.words({0}), 0);
+  Value* place = m_.append_to_entry({Kind::element, m_.pointer(i32_), {zero, m_.i32(0), m_.i32(0)}});
+  Value* loaded = m_.append_to_entry({Kind::load, i32_, {place}});
+  return break_condition_ = m_.append_to_entry({Kind::compare, i1_, {loaded, m_.i32(0)}, kEq});
 }
 
 void Emitter::emit_terminator(const ir::Instruction& terminator) {
@@ -278,14 +301,9 @@ void Emitter::emit_terminator(const ir::Instruction& terminator) {
   if (loop == nullptr) return branch({}, {jump_target(terminator)});
 
   // Code that cannot go round again is no part of an LLVM loop, so its wave operations would see the lanes of all
-  // rounds. DXIL's convention is a way back that is never taken, behind a constant that drivers know by name.
-  if (break_condition_ == nullptr) {
-    Value* zero = m_.global("dx.break.cond", m_.words({0}), 0);
-    Value* place = m_.append_to_entry({Kind::element, m_.pointer(i32_), {zero, m_.i32(0), m_.i32(0)}});
-    Value* loaded = m_.append_to_entry({Kind::load, i32_, {place}});
-    break_condition_ = m_.append_to_entry({Kind::compare, i1_, {loaded, m_.i32(0)}, kEq});
-  }
-  branch({break_condition_}, {jump_target(terminator), add_source(latches_[loop], scalars(loop->body().parameters()))});
+  // rounds. DXIL's convention is a way back that is never taken.
+  Value* is_taken = break_condition();
+  branch({is_taken}, {jump_target(terminator), add_source(latches_[loop], scalars(loop->body().parameters()))});
 }
 
 }  // namespace tachylite::dxil

@@ -59,6 +59,8 @@ class Emitter {
   bool begin_at(Join& join, Values& values);
   void emit_if(const ir::Instruction& choice);
   void emit_loop(const ir::Instruction& loop);
+  /// Always true, but read from a constant that drivers know by name.
+  Value* break_condition();
   void emit_terminator(const ir::Instruction& terminator);
   const Block* add_source(Join& join, Values values);
   const Block* jump_target(const ir::Instruction& jump);
