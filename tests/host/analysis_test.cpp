@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/error.h"
 #include "compiler/analysis/affine.h"
 #include "compiler/backends/host/vectorize.h"
 #include "compiler/ir/rewrite.h"
@@ -162,6 +163,13 @@ TEST(Vectorizer, UniformValuesStayScalarAndRowsBecomeOneAccess) {
     }
   }
   EXPECT_EQ(vector_steps, 2 * static_cast<int>(kernel.batch_subgroups));
+}
+
+TEST(Vectorizer, RefusesMemoryWhoseSizeWouldWrapRound) {
+  const auto scratch = kernel_of("store_scratch %2, %2", "shader kernel scratch_bytes=536870912");
+  EXPECT_THROW(host::vectorize(*scratch, {}), Error);
+  const auto shared = kernel_of("store_shared %2, %2", "shader kernel shared_bytes=4294967000");
+  EXPECT_THROW(host::vectorize(*shared, {}), Error);
 }
 
 }  // namespace

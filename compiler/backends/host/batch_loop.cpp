@@ -86,7 +86,7 @@ class BatchLoop {
 
   void set_memory(uint64_t frame_count) {
     const uint64_t bytes = batch_.frames_start + frame_count * frame_bytes_;
-    if (bytes > kMaxMemoryBytes) fail("a workgroup needs {} bytes of memory; the limit is {}", bytes, kMaxMemoryBytes);
+    check_memory_size(bytes);
     kernel_.memory_bytes = static_cast<uint32_t>(bytes);
   }
 
@@ -216,6 +216,10 @@ class BatchLoop {
 };
 
 }  // namespace
+
+void check_memory_size(uint64_t bytes) {
+  if (bytes > kMaxMemoryBytes) fail("a workgroup needs {} bytes of memory; the limit is {}", bytes, kMaxMemoryBytes);
+}
 
 void close_batch_loop(VectorBuilder& b, const BatchBody& batch) { BatchLoop(b, batch).close(); }
 

@@ -19,6 +19,9 @@ struct BatchBody {
   uint32_t scratch_bytes;
 };
 
+/// Throws an Error if a call's memory may not be so large.
+void check_memory_size(uint64_t bytes);
+
 /// Ends the entry block, and runs the body for each batch of a call. Barriers make the body a state machine: a batch
 /// runs to its next barrier, leaves in its frame only the registers that are live there, and lets the next one run.
 void close_batch_loop(VectorBuilder& b, const BatchBody& batch);

@@ -39,7 +39,10 @@ void Vectorizer::plan_memory() {
     const std::optional<ir::MemoryAccess> access = ir::memory_access(instruction);
     uses_shared |= access && access->space == ir::Space::shared;
   });
-  plan_.shared_window_bytes = uses_shared ? std::bit_ceil(2 * (info.shared_bytes + kMaxAffineSpanBytes)) : 0;
+  const uint64_t window = uses_shared ? std::bit_ceil(2 * (uint64_t{info.shared_bytes} + kMaxAffineSpanBytes)) : 0;
+  // Text IR may declare any sizes, and the plan's would wrap round.
+  check_memory_size(3 * window + uint64_t{info.scratch_bytes} * lanes_ * groups_);
+  plan_.shared_window_bytes = static_cast<uint32_t>(window);
   plan_.exchange_start = kZerosBytes + kSinkBytes;
   plan_.shared_start = plan_.exchange_start + groups_ * lanes_ * abi::kExchangeWords * 4;
   plan_.frames_start = plan_.shared_start + 3 * plan_.shared_window_bytes;
