@@ -40,6 +40,10 @@ std::optional<MemoryAccess> memory_access(const Instruction& instruction) {
   return std::nullopt;
 }
 
+Type moved_type(const Instruction& instruction, const MemoryAccess& access) {
+  return access.value != nullptr ? access.value->type() : instruction.type();
+}
+
 std::optional<Op> memory_op(Space space, MemoryAccess::Action action) {
   return kMemoryOps[static_cast<size_t>(space)][static_cast<size_t>(action)];
 }

@@ -24,6 +24,9 @@ struct MemoryAccess {
 /// Nothing for any other instruction.
 std::optional<MemoryAccess> memory_access(const Instruction& instruction);
 
+/// The type that it reads or writes.
+Type moved_type(const Instruction& instruction, const MemoryAccess& access);
+
 /// The operation for this, if there is one: scratch memory has no atomics, and constants are only loaded.
 std::optional<Op> memory_op(Space space, MemoryAccess::Action action);
 

@@ -8,7 +8,7 @@ unsigned cost_of(const ir::Instruction& instruction) {
   using ir::Op;
   if (instruction.attributes.has(ir::Attribute::operands)) return 100;  // An image operation.
   if (const std::optional<ir::MemoryAccess> access = ir::memory_access(instruction)) {
-    const ir::Type type = access->value != nullptr ? access->value->type() : instruction.type();
+    const ir::Type type = moved_type(instruction, *access);
     return type.components * (access->offset->constant() ? 1 : 4);
   }
   const unsigned components = instruction.has(ir::Property::Alu) ? instruction.type().components : 1;

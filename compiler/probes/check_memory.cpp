@@ -149,7 +149,7 @@ class MemoryChecker {
     const Origin* origin;
     uint32_t phase;
 
-    ir::Type type() const { return operands.value != nullptr ? operands.value->type() : instruction->type(); }
+    ir::Type type() const { return moved_type(*instruction, operands); }
     /// Shared blocks with layouts of their own overlap, and have the same key.
     int64_t shared_key() const {
       return origin->variable != nullptr ? int64_t{origin->variable->attributes.get(Attribute::offset)} : kAnyVariable;

@@ -197,7 +197,7 @@ void keep_to_rdna2(ir::Shader& shader) {
     if (!access || access->space != ir::Space::buffer) return nullptr;
     instruction.set_operand(2, b.iand(access->size, ~7U));
     if (access->action == ir::MemoryAccess::Action::atomic) return nullptr;
-    const ir::Type type = access->value != nullptr ? access->value->type() : instruction.type();
+    const ir::Type type = moved_type(instruction, *access);
     ir::Values loaded;
     for (unsigned component = 0; component < type.components; ++component) {
       ir::Values operands = {access->base, b.iadd(access->offset, component * type.scalar_bytes()),

@@ -74,7 +74,7 @@ AccessGroup AccessGroups::describe(const ir::Instruction& instruction, const ir:
     group.varying = sum != nullptr ? sum->operand(0) : nullptr;
     offset = static_cast<uint32_t>(*known);
   }
-  const ir::Type type = access.action == Action::store ? access.value->type() : instruction.type();
+  const ir::Type type = moved_type(instruction, access);
   group.members = {{&instruction, offset, type}};
   // Vertex fetch and sampling load whole words from any byte, and say nothing of alignment.
   const bool is_aligned = instruction.attributes.has(Attribute::align) || ranges_.zero_bits(*access.offset) >= 2;

@@ -81,7 +81,7 @@ Values Emitter::emit_buffer_access(const ir::Instruction& instruction, const ir:
   if (access.action == Action::atomic) {
     return {resource_atomic(instruction, buffer, {offset, unused, unused}, access.value, access.comparator)};
   }
-  const ir::Type type = access.action == Action::store ? access.value->type() : instruction.type();
+  const ir::Type type = moved_type(instruction, access);
   if (access.base->definition()->attributes.has(Attribute::size)) {
     Value* row = offset->kind == Kind::literal ? m_.i32(offset->bits >> 4) : binary(kLShr, offset, 4);
     const Type* word = type_of(type);

@@ -12,10 +12,6 @@ using ir::Op;
 using ir::Space;
 using Action = ir::MemoryAccess::Action;
 
-ir::Type data_type(const ir::Instruction& instruction, const ir::MemoryAccess& access) {
-  return access.action == Action::store ? access.value->type() : instruction.type();
-}
-
 }  // namespace
 
 Address Vectorizer::offset_address(const ir::Value* offset, uint32_t group) {
@@ -78,7 +74,7 @@ void Vectorizer::check_physical(Address& address, const ir::MemoryAccess& access
 }
 
 Address Vectorizer::address_of(const ir::Instruction& instruction, const ir::MemoryAccess& access, uint32_t group) {
-  const uint32_t bytes = data_type(instruction, access).bytes();
+  const uint32_t bytes = moved_type(instruction, access).bytes();
   Address address =
       access.space == Space::shared ? shared_address(access.offset, group) : offset_address(access.offset, group);
   if (access.base != nullptr) address.base = lanes(access.base, group);
@@ -103,7 +99,7 @@ Address Vectorizer::address_of(const ir::Instruction& instruction, const ir::Mem
 }
 
 void Vectorizer::emit_access(const ir::Instruction& instruction, const ir::MemoryAccess& access) {
-  const ir::Type type = data_type(instruction, access);
+  const ir::Type type = moved_type(instruction, access);
   const auto all_operands = [&](auto predicate) { return std::ranges::all_of(instruction.operands(), predicate); };
   const bool is_uniform = access.action != Action::atomic &&
                           all_operands([&](const ir::Value* operand) { return !divergence_.is_divergent(*operand); });
@@ -142,7 +138,7 @@ void Vectorizer::emit_access(const ir::Instruction& instruction, const ir::Memor
 // A subgroup's scratch memory has its lanes interleaved, scalar by scalar, so that an index they agree on is one
 // vector.
 void Vectorizer::emit_scratch_access(const ir::Instruction& instruction, const ir::MemoryAccess& access) {
-  const ir::Type type = data_type(instruction, access);
+  const ir::Type type = moved_type(instruction, access);
   const uint32_t scalar_bytes = type.scalar_bytes();
   for (uint32_t group = 0; group < groups_; ++group) {
     const Reg within = b_.alu(Op::umin, lanes(access.offset, group), b_.u32(align_up(shader_.info.scratch_bytes, 8)));

@@ -33,10 +33,6 @@ bool Payload::needs_bounds_test(const ir::MemoryAccess& access, ir::Type type) c
          std::cmp_less(ranges_.zero_bits(*access.offset), std::countr_zero(type.bytes()));
 }
 
-ir::Type moved_type(const ir::Instruction& instruction, const ir::MemoryAccess& access) {
-  return access.value != nullptr ? access.value->type() : instruction.type();
-}
-
 Payload::Payload(const ir::Shader& shader, Preamble& preamble)
     : shader_(shader),
       preamble_(preamble),

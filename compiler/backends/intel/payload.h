@@ -13,8 +13,6 @@
 
 namespace tachylite::intel::backend {
 
-ir::Type moved_type(const ir::Instruction& instruction, const ir::MemoryAccess& access);
-
 /// Decides what the caller can work out for a kernel, and adds that to its Preamble. Such values are *known*: the
 /// roots, and what lies at a constant offset from a known address in memory that does not change.
 class Payload {

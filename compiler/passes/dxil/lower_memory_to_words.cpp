@@ -69,7 +69,7 @@ class Access {
       : b_(b),
         original_(original),
         access_(access),
-        type_(access.action == Action::store ? access.value->type() : original.type()),
+        type_(moved_type(original, access)),
         residue_(residue_of(access.offset)) {
     const ir::Instruction* handle = access.base != nullptr ? access.base->defined_by(Op::resource_handle) : nullptr;
     if (access.base != nullptr && handle == nullptr) fail("DXIL has no addresses, and one is used at word {}", word());
