@@ -4,18 +4,19 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cerrno>
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
 #include <functional>
-#include <nlohmann/json.hpp>
-
-#include <algorithm>
-#include <cerrno>
 #include <iterator>
+#include <nlohmann/json.hpp>
 #include <set>
+
 #include "base/bits.h"
 #include "base/error.h"
+#include "base/json_depth.h"
 #include "compiler/ir/names.h"
 #include "runtime/inspect/findings.h"
 #include "runtime/inspect/profile.h"
@@ -41,6 +42,15 @@ File open_file(const std::string& path, const char* mode) {
   File file(std::fopen(path.c_str(), mode), [](FILE* opened) { return std::fclose(opened); });
   if (!file) fail_to_write(path);
   return file;
+}
+
+/// Null for a file that cannot be one of ours.
+Json parse_or_null(FILE* file) {
+  try {
+    return Json::parse(file, kRefuseDeepNesting, false);
+  } catch (const Error&) {
+    return nullptr;
+  }
 }
 
 void put(FILE* file, const std::string& path, std::string_view text) {
@@ -253,7 +263,7 @@ void update_findings(const std::string& path, const std::function<void(Json::arr
   const File file = open_file(path, "a+e");
   flock(fileno(file.get()), LOCK_EX);
   if (std::filesystem::file_size(path) != 0) {
-    Json earlier = Json::parse(file.get(), nullptr, false);
+    Json earlier = parse_or_null(file.get());
     if (!earlier.is_object() || earlier["format"] != report["format"] || earlier["version"] != report["version"] ||
         !earlier["findings"].is_array()) {
       fail("{} is not a file of findings of version {}, and is left as it is", path, kFindingsVersion);
@@ -295,7 +305,7 @@ void clear_profiles(const std::string& folder) {
     const std::string path = profile_path(folder, "profile", number);
     std::error_code ignored;
     if (!std::filesystem::is_regular_file(path, ignored)) return;
-    Json profile = Json::parse(open_file(path, "re").get(), nullptr, false);
+    Json profile = parse_or_null(open_file(path, "re").get());
     if (!profile.is_object() || profile["format"] != "tachylite-profile") continue;
     std::filesystem::remove(path);
     std::filesystem::remove(profile_path(folder, "trace", number));

@@ -127,6 +127,13 @@ class ReportTest(InspectTest):
             self.assertIn("notes is not a file of findings", result.stderr)
         self.assertEqual((self.folder / "notes").read_text(), "mine")
 
+    def test_findings_nested_past_any_stack_are_refused(self):
+        text = '{"format": "tachylite-findings", "version": 1, "findings": ' + "[" * 500000 + "]" * 500000 + "}"
+        (self.folder / "deep").write_text(text)
+        result = self.run_guest([], self.compile("faults/buffer_bounds.comp"), check=1, check_report="deep")
+        self.assertIn("deep is not a file of findings", result.stderr)
+        self.assertEqual((self.folder / "deep").read_text(), text)
+
     def test_the_programs_own_failure_comes_first(self):
         self.assertEqual(self.tachylite("run", "--check", "--", "sh", "-c", "exit 7").returncode, 7)
         self.assertEqual(self.tachylite("run", "--check", "--", "sh", "-c", "kill -TERM $$").returncode, 128 + 15)
