@@ -53,10 +53,10 @@ std::string table(std::vector<Cells> lines) {
 
 bool has_peers(const Report& report) { return report.drivers.size() > 1 && report.drivers.back().setting.empty(); }
 
-/// How many times the plain run's CPU time it takes.
+/// How many times the plain run's time it takes. The CPU clock would not do: it lags by a tick on a running thread.
 std::string cost_cell(const Measurement& measurement, const Measurement& plain) {
   if (measurement.status != Status::right || plain.status != Status::right) return ratio_cell(std::nullopt);
-  return ratio_cell(median(measurement.cpu_ms) / median(plain.cpu_ms));
+  return ratio_cell(median(measurement.wall_ms) / median(plain.wall_ms));
 }
 
 std::vector<Cells> table_lines(const Report& report, bool cpu_time) {
@@ -65,7 +65,7 @@ std::vector<Cells> table_lines(const Report& report, bool cpu_time) {
   for (const Driver& driver : report.drivers) lines[0].push_back(driver.name + ", ms");
   if (compares) lines[0].emplace_back("Speed-up");
   for (const Driver& driver : report.drivers) {
-    if (!driver.setting.empty()) lines[0].push_back(driver.name + ", CPU cost");
+    if (!driver.setting.empty()) lines[0].push_back(driver.name + ", cost");
   }
 
   for (const GroupMean& mean : report.means()) {
