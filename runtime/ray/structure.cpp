@@ -1,5 +1,6 @@
 #include "runtime/ray/structure.h"
 
+#include <cstddef>
 #include <cstring>
 #include <span>
 
@@ -39,6 +40,27 @@ T load(uint64_t address) {
 template <typename T>
 void store(uint64_t address, const T& value) {
   std::memcpy(pointer_to<void>(address), &value, sizeof value);
+}
+
+/// A traversal that pauses cannot tell that it has been somewhere before, so it would never leave a loop.
+bool is_tree(uint64_t structure, uint64_t size_bytes) {
+  const auto header = load<abi::BvhHeader>(structure);
+  if (header.size_bytes != size_bytes || header.nodes_offset_bytes > size_bytes ||
+      size_bytes - header.nodes_offset_bytes != uint64_t{header.node_count} * sizeof(abi::BvhNode)) {
+    return false;
+  }
+  const auto node_at = [&](uint32_t index) {
+    return structure + header.nodes_offset_bytes + uint64_t{index} * sizeof(abi::BvhNode);
+  };
+  for (uint32_t index = 0; index < header.node_count; ++index) {
+    for (uint32_t slot = 0; slot < abi::kBvhWidth; ++slot) {
+      const auto child = load<uint32_t>(node_at(index) + offsetof(abi::BvhNode, children) + sizeof(uint32_t) * slot);
+      if (child >= header.node_count) continue;
+      const auto parent = load<uint32_t>(node_at(child) + offsetof(abi::BvhNode, parent));
+      if (child <= index || parent != abi::bvh_slot(index, slot)) return false;
+    }
+  }
+  return true;
 }
 
 void check_room(uint64_t size_bytes, const MemoryRange& destination) {
@@ -105,6 +127,7 @@ void deserialise(uint64_t source, const MemoryRange& destination, const SerialVe
   if (hash_bytes(structure, serial.structure_bytes, count) != load<uint64_t>(source + checksum_offset(count))) {
     fail("{}: its checksum is wrong", damaged);
   }
+  if (!is_tree(address_of(structure), serial.structure_bytes)) fail("{}: its nodes are not a tree", damaged);
 
   std::memmove(pointer_to<void>(destination.address), structure, serial.structure_bytes);
   uint64_t next = source + sizeof(SerialHeader);

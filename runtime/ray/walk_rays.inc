@@ -346,6 +346,7 @@ class RayWalker {
     place.instance = nullptr;
     place.top_climb = abi::kBvhNone;
     limit_[ray] = stacks_[ray].limit();
+    instances_left_ += place.top.place_count;
     start_level(ray, place.top, stacks_[ray].bottom());
     if (words[kCursorInstance] == 0) {
       at_nodes_.rays[at_nodes_.count++] = ray;
@@ -452,6 +453,8 @@ class RayWalker {
         fail_damaged(place.bvh.address());
       } else if (place.instance != nullptr) {
         goes_on = (resumed_ >> ray & 1) != 0 ? finish_leaf(ray) : visit_boxes(ray, 0);
+      } else if (instances_left_-- == 0) {
+        fail_damaged(place.bvh.address());
       } else if (enter_instance(ray)) {
         at_nodes_.rays[at_nodes_.count++] = ray;
         continue;
@@ -533,6 +536,8 @@ class RayWalker {
   uint64_t resumed_ = 0;
   uint64_t rounds_ = 0;
   uint64_t round_limit_ = 0;
+  /// Each instance raises that limit, so a loop in the top level needs one of its own.
+  uint64_t instances_left_ = 0;
   Column<RayPlace> places_;
   Column<Stack> stacks_;
 };

@@ -237,6 +237,20 @@ TEST_F(Serialised, IsRefusedWithAnyByteChanged) {
   }
 }
 
+TEST_F(Serialised, IsRefusedIfItsNodesFormALoop) {
+  auto* root = pointer_to<abi::BvhNode>(bottom_ + pointer_to<abi::BvhHeader>(bottom_)->nodes_offset_bytes);
+  root->children[1] = 0;
+  EXPECT_THAT([&] { restore(save(bottom_)); }, ThrowsMessage<Error>(HasSubstr("not a tree")));
+}
+
+TEST_F(Serialised, OfManySubtreesComesBackWhole) {
+  const uint64_t large = build(BvhKind::triangles, {triangles(soup(40'000, 0.01F))});
+  const uint64_t size_bytes = property_of(large, Property::size, space_);
+  const uint64_t copy = allocate(size_bytes);
+  deserialise(save(large), {copy, size_bytes}, version_, space_);
+  EXPECT_TRUE(bytes_of(copy) == bytes_of(large));
+}
+
 TEST_F(Serialised, CopiesFitTheCompactedSizeAndNoLess) {
   const uint64_t size_bytes = property_of(top_, Property::size, space_);
   const uint64_t copy = allocate(size_bytes);

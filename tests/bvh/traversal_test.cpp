@@ -269,5 +269,16 @@ TEST_F(Traverse, EndsInAnAnswerOrAnErrorWhenATreeIsOverwritten) {
   EXPECT_GT(errors, 0);
 }
 
+TEST_F(Traverse, ALoopPastAnInstanceIsAnError) {
+  const uint64_t scene = build_top({instance_of(build(BvhKind::triangles, {triangles(soup(300, 0.3F))}))});
+  auto* root = pointer_to<abi::BvhNode>(scene + pointer_to<abi::BvhHeader>(scene)->nodes_offset_bytes);
+  // The root becomes its own farthest child, so the stack never grows.
+  constexpr uint32_t kOrder = 076543201;
+  root->children[1] = 0;
+  for (auto& row : root->bounds) row[1] = row[0];
+  root->orders.fill({kOrder & 0xff, kOrder >> 8 & 0xff, kOrder >> 16});
+  EXPECT_THAT([&] { trace(scene, rays(32)); }, ThrowsMessage<Error>(HasSubstr("overwritten")));
+}
+
 }  // namespace
 }  // namespace tachylite::runtime::ray
