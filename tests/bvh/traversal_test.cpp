@@ -277,7 +277,7 @@ TEST_F(Traverse, ALoopPastAnInstanceIsAnError) {
   root->children[1] = 0;
   for (auto& row : root->bounds) row[1] = row[0];
   root->orders.fill({kOrder & 0xff, kOrder >> 8 & 0xff, kOrder >> 16});
-  EXPECT_THAT([&] { trace(scene, rays(32)); }, ThrowsMessage<Error>(HasSubstr("overwritten")));
+  EXPECT_THAT([&] { trace_one(scene, kFromAbove); }, ThrowsMessage<Error>(HasSubstr("overwritten")));
 }
 
 }  // namespace
