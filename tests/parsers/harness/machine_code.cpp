@@ -40,7 +40,8 @@ void decode(const libresoc::Object& object) {
 void feed_power_assembly(std::string_view input) {
   const libresoc::Object object = libresoc::assemble(input);
   decode(object);
-  libresoc::write_elf(object);
+  // Copying megabytes of zeros would take all of a fuzzer's time.
+  if (object.code.size() + object.data.size() < 100'000) libresoc::write_elf(object);
 }
 
 Seeds power_assembly_seeds() {
