@@ -70,6 +70,7 @@ TEST(Heap, FreeingOrZeroingABlockLeavesItsNeighboursAlone) {
   EXPECT_TRUE(holds(blocks[2], 7));
 }
 
+#ifndef TACHYLITE_SANITIZED  // A sanitizer's own memory is past any such limit.
 TEST(Heap, SeveralFitUnderAnAddressSpaceLimit) {
   const auto make_heaps = [] {
     const rlimit limit = {1024 * kMiB, 1024 * kMiB};
@@ -81,6 +82,7 @@ TEST(Heap, SeveralFitUnderAnAddressSpaceLimit) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(make_heaps(), testing::ExitedWithCode(0), "");
 }
+#endif
 
 class Queues : public testing::Test {
  protected:

@@ -135,16 +135,17 @@ class Execution {
       const bool is_active =
           (is_vector ? mask >> lane & 1 : mask) != 0 &&
           (address.size == Reg::none || offset + uint64_t{bytes} * components <= get(address.size, lane));
-      std::byte* where = pointer_to<std::byte>(base[lane] + offset + address.displacement);
+      // An inactive lane's address can be anything, so it stays a number.
+      uint64_t where = base[lane] + offset + address.displacement;
       if (step.opcode == Opcode::atomic) {
-        data[0].set(lane, is_active ? update(step, where, lane) : 0);
+        data[0].set(lane, is_active ? update(step, pointer_to<std::byte>(where), lane) : 0);
         continue;
       }
       for (unsigned component = 0; component < components; ++component, where += bytes) {
         if (step.opcode == Opcode::load) {
-          data[component].set(lane, is_active ? read_bits(where, bytes) : 0);
+          data[component].set(lane, is_active ? read_bits(pointer_to<std::byte>(where), bytes) : 0);
         } else if (is_active) {
-          write_bits(where, bytes, data[component][lane]);
+          write_bits(pointer_to<std::byte>(where), bytes, data[component][lane]);
         }
       }
     }
