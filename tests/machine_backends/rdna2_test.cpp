@@ -45,6 +45,17 @@ TEST_F(Rdna2Backend, UniformWorkIsScalar) {
   EXPECT_EQ(statistic("Vector instructions"), 2u);
 }
 
+TEST_F(Rdna2Backend, AScalarLoadEndsWhereTheDriversDataDoes) {
+  run(32, [](ir::Builder& b, Value* words, Value* /*index*/) {
+    Value* sum = b.u32(0);
+    for (const uint32_t offset : {40, 44, 48}) sum = b.iadd(sum, b.load_memory(kU32, words, offset));
+    b.store_memory(words, 0, sum);
+  });
+  EXPECT_EQ(words_[0], 10u + 11 + 12);
+  EXPECT_TRUE(matches(assembly(), "s_load_dwordx2"));
+  EXPECT_FALSE(matches(assembly(), "s_load_dwordx4"));
+}
+
 TEST_F(Rdna2Backend, ALoadAfterAStoreAvoidsTheScalarCache) {
   run(32, [](ir::Builder& b, Value* words, Value* index) {
     b.store_memory(words, b.imul(index, 4), b.iadd(index, 7));

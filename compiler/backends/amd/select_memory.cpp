@@ -232,8 +232,10 @@ void Selector::load_words(const AccessGroup& group) {
   while (words.size() < sizes.size()) {
     const size_t done = words.size();
     const uint32_t offset = group.offset() + static_cast<uint32_t>(done) * 4;
-    auto count =
-        static_cast<unsigned>(group.is_scalar ? std::bit_ceil(sizes.size()) : std::min<size_t>(sizes.size() - done, 4));
+    const auto left = static_cast<unsigned>(sizes.size() - done);
+    // What follows one of the driver's own structures is not the device's to read.
+    const unsigned scalar_count = group.access.space == Space::memory ? std::bit_floor(left) : std::bit_ceil(left);
+    unsigned count = group.is_scalar ? scalar_count : std::min(left, 4u);
     Parts parts;
     if (group.is_scalar) {
       parts = scalar_load(group, offset, count);
