@@ -73,6 +73,13 @@ struct RayFeatures {
                                       VK_KHR_DEFERRED_HOST_OPERATIONS_EXTENSION_NAME};
 };
 
+// The validation layer is not built with the sanitizers, which report its leaks and cannot see all its locking.
+#ifdef TACHYLITE_SANITIZED
+constexpr bool kMayValidate = false;
+#else
+constexpr bool kMayValidate = true;
+#endif
+
 }  // namespace
 
 VulkanError::VulkanError(VkResult result, const std::string& what)
@@ -108,7 +115,7 @@ struct Device::State {
     const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_3};
     const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                     .pApplicationInfo = &application,
-                                    .enabledLayerCount = options.validate ? 1u : 0u,
+                                    .enabledLayerCount = options.validate && kMayValidate ? 1u : 0u,
                                     .ppEnabledLayerNames = &layer,
                                     .enabledExtensionCount = uint32_t(extensions.size()),
                                     .ppEnabledExtensionNames = extensions.data()};
