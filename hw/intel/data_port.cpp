@@ -167,12 +167,13 @@ class Port {
       T old = 0;
       if (std::byte* const bytes = locate(addresses_[n], sizeof(T), true)) {
         const auto next = [&] { return atomic_result(m_.atomic, old, operands[n], operands[m_.channels + n]); };
-        old = load<T>(bytes);
         // A workgroup's threads all run on one of the host's.
         if (!m_.a64 && m_.surface > kBindless) {
+          old = load<T>(bytes);
           store(bytes, next());
         } else {
           const std::atomic_ref<T> shared(*reinterpret_cast<T*>(bytes));
+          old = shared.load();
           while (!shared.compare_exchange_weak(old, next())) {
           }
         }
