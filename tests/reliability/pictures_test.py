@@ -132,8 +132,9 @@ class SharedCache(Pictures):
             self.assertNotIn("compiled in", self.expect_same(self.SCENES, tier="jit", cache=folder, debug="timing"))
 
     def test_a_limit_on_the_size_of_files(self):
-        self.assertEqual(self.expect_same(self.SCENES, tier="jit", cache=self.folder,
-                                          limits={resource.RLIMIT_FSIZE: 0}), "")
+        # ThreadSanitizer starts by writing a temporary file, if it can.
+        self.assertEqual(self.expect_same(self.SCENES, before=("env", "TMPDIR=/dev/null"), tier="jit",
+                                          cache=self.folder, limits={resource.RLIMIT_FSIZE: 0}), "")
         self.assertEqual(list(self.folder.glob("*/*")), [])
 
     def test_a_disk_that_is_full_or_read_only(self):
