@@ -11,7 +11,8 @@
 namespace tachylite::host {
 namespace {
 
-uint64_t read_bits(const std::byte* from, unsigned bytes) {
+/// A load within a buffer's bounds has no mask, so an idle lane can read, and drop, what another thread writes.
+[[gnu::no_sanitize_thread]] uint64_t read_bits(const std::byte* from, unsigned bytes) {
   uint64_t bits = 0;
   switch (bytes) {
     case 1: std::memcpy(&bits, from, 1); break;
