@@ -45,10 +45,7 @@ void store(uint64_t address, const T& value) {
 /// A traversal that pauses cannot tell that it has been somewhere before, so it would never leave a loop.
 bool is_tree(uint64_t structure, uint64_t size_bytes) {
   const auto header = load<abi::BvhHeader>(structure);
-  if (header.size_bytes != size_bytes || header.nodes_offset_bytes > size_bytes ||
-      size_bytes - header.nodes_offset_bytes != uint64_t{header.node_count} * sizeof(abi::BvhNode)) {
-    return false;
-  }
+  if (header.size_bytes != size_bytes || !ends_with_its_nodes(header)) return false;
   const auto node_at = [&](uint32_t index) {
     return structure + header.nodes_offset_bytes + uint64_t{index} * sizeof(abi::BvhNode);
   };

@@ -36,6 +36,11 @@ struct AddressSpace {
 [[noreturn]] void fail_not_built(uint64_t address);
 [[noreturn]] void fail_damaged(uint64_t address);
 
+inline bool ends_with_its_nodes(const abi::BvhHeader& header) {
+  return header.nodes_offset_bytes <= header.size_bytes &&
+         header.size_bytes - header.nodes_offset_bytes == uint64_t{header.node_count} * sizeof(abi::BvhNode);
+}
+
 /// Throws an Error unless a whole structure lies at the address.
 inline const abi::BvhHeader& header_at(uint64_t address, const MemoryRange& memory) {
   if (address % alignof(abi::BvhHeader) != 0 || !memory.contains(address, sizeof(abi::BvhHeader))) {
@@ -46,8 +51,7 @@ inline const abi::BvhHeader& header_at(uint64_t address, const MemoryRange& memo
   const uint64_t primitives_end = sizeof header + uint64_t{header.primitive_count} * bvh_primitive_bytes(header.kind);
   if (header.kind > abi::BvhKind::instances || header.node_count == 0 || header.place_shift > 1 ||
       !memory.contains(address, header.size_bytes) || header.nodes_offset_bytes < primitives_end ||
-      header.nodes_offset_bytes > header.size_bytes ||
-      header.size_bytes - header.nodes_offset_bytes != uint64_t{header.node_count} * sizeof(abi::BvhNode)) {
+      !ends_with_its_nodes(header)) {
     fail_damaged(address);
   }
   return header;
