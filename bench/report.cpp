@@ -53,7 +53,7 @@ std::string table(std::vector<Cells> lines) {
 
 bool has_peers(const Report& report) { return report.drivers.size() > 1 && report.drivers.back().setting.empty(); }
 
-/// How many times the plain run's time it takes. The CPU clock would not do: it lags by a tick on a running thread.
+/// How many times the plain run's time it takes. CPU times of a few milliseconds are too erratic for this.
 std::string cost_cell(const Measurement& measurement, const Measurement& plain) {
   if (measurement.status != Status::right || plain.status != Status::right) return ratio_cell(std::nullopt);
   return ratio_cell(median(measurement.wall_ms) / median(plain.wall_ms));
