@@ -46,9 +46,9 @@ int run_in_child(Scene scene, const Words& expected, uint64_t first, uint64_t la
   }
 }
 
-/// Memory runs out at one place after another: in turn for a moment, and for good. Gives the share of those trials
-/// that end in neither the right result nor an error.
-double share_of_crashes(Scene scene, const char* tier, size_t quick_trials, size_t full_trials) {
+/// Memory runs out at one place after another: in turn for a moment, and for good. Counts the trials that end
+/// in neither the right result nor an error.
+size_t count_crashes(Scene scene, const char* tier, size_t quick_trials, size_t full_trials) {
   setenv("TACHYLITE_THREADS", "1", 1);
   setenv("TACHYLITE_TIER", tier, 1);
   const Words expected = scene(open_device());
@@ -71,19 +71,18 @@ double share_of_crashes(Scene scene, const char* tier, size_t quick_trials, size
   }
   std::cout << trials << " of " << places.size() << " places tried, " << refused << " errors\n";
   EXPECT_GT(refused, trials / 2);
-  return static_cast<double>(crashes) / static_cast<double>(trials);
+  return crashes;
 }
 
 Words compute(const support::Device& device) { return compute_numbers(device); }
 Words trace(const support::Device& device) { return trace_rays(device, 20); }
 
-TEST(OutOfMemory, Computing) { EXPECT_EQ(share_of_crashes(compute, "direct", 40, 1000), 0); }
-TEST(OutOfMemory, Drawing) { EXPECT_EQ(share_of_crashes(draw_triangles, "interpreter", 40, 1000), 0); }
-TEST(OutOfMemory, Tracing) { EXPECT_EQ(share_of_crashes(trace, "interpreter", 40, 1000), 0); }
+TEST(OutOfMemory, Computing) { EXPECT_EQ(count_crashes(compute, "direct", 40, 1000), 0); }
+TEST(OutOfMemory, Drawing) { EXPECT_EQ(count_crashes(draw_triangles, "interpreter", 40, 1000), 0); }
+TEST(OutOfMemory, Tracing) { EXPECT_EQ(count_crashes(trace, "interpreter", 40, 1000), 0); }
 
-// The driver makes sure of room before it calls LLVM. This is the second defence, which fails at the few places from
-// which an exception cannot get out.
-TEST(OutOfMemory, InLlvm) { EXPECT_LT(share_of_crashes(compute, "jit", 20, 400), 0.2); }
+// The driver makes sure of room before it calls LLVM. This is the second defence.
+TEST(OutOfMemory, InLlvm) { EXPECT_EQ(count_crashes(compute, "jit", 20, 10'000), 0); }
 
 }  // namespace
 }  // namespace tachylite::reliability

@@ -1,3 +1,5 @@
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -46,10 +48,21 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const Cpu& cpu, Effort effort)
       kTriple, cpu.name, features, options, llvm::Reloc::PIC_, llvm::CodeModel::Small, level));
 }
 
+void give_up_on_error(const llvm::DiagnosticInfo* diagnostic, void* /*context*/) {
+  if (diagnostic->getSeverity() != llvm::DS_Error) return;
+  std::string reason;
+  llvm::raw_string_ostream stream(reason);
+  llvm::DiagnosticPrinterRawOStream printer(stream);
+  diagnostic->print(printer);
+  llvm::report_fatal_error(llvm::StringRef(reason));
+}
+
 std::string generate(const VectorKernel& kernel, const Cpu& cpu, CodeForm form, Effort effort, LlvmObjects& objects) {
   llvm::TargetMachine& machine = objects.keep(make_machine(cpu, effort));
   auto& context = objects.make<llvm::LLVMContext>();
   context.setDiscardValueNames(true);
+  // By default it prints each, and calls exit after an error.
+  context.setDiagnosticHandlerCallBack(give_up_on_error);
   auto& module = objects.make<llvm::Module>("kernel", context);
   module.setTargetTriple(kTriple);
   module.setDataLayout(machine.createDataLayout());

@@ -1,4 +1,5 @@
-// LLVM ends the process when it runs out of memory, and is built without the code that cleans up after an exception.
+// LLVM ends the process when it runs out of memory or cannot go on, and is built without the code that cleans up after
+// an exception.
 #pragma once
 
 #include <cstddef>
@@ -46,7 +47,8 @@ class LlvmObjects {
 void make_llvm_throw();
 
 /// Throws std::bad_alloc, before the work starts, if the process cannot have `expected_bytes` more. If memory runs out
-/// all the same, the work's objects are abandoned, and every later call throws too.
+/// all the same, the work's objects are abandoned, and every later call throws too. They are also abandoned when LLVM
+/// gives up, which is an Error.
 void call_llvm(size_t expected_bytes, const std::function<void(LlvmObjects&)>& work);
 
 }  // namespace tachylite::host
