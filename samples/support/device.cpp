@@ -123,7 +123,8 @@ struct Device::State {
     if (result == VK_ERROR_LAYER_NOT_PRESENT)
       throw VulkanError(result, "the Khronos validation layer is not installed");
     if (result == VK_ERROR_INCOMPATIBLE_DRIVER) {
-      throw VulkanError(result, "no Vulkan driver could be loaded (VK_DRIVER_FILES names a driver's manifest)");
+      throw VulkanError(result,
+                        "no Vulkan driver could be loaded or would start (VK_DRIVER_FILES names a driver's manifest)");
     }
     check(result, "vkCreateInstance");
     volkLoadInstance(instance);
