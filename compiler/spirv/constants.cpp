@@ -69,11 +69,7 @@ Constant inserted(Reader& r, const Constant& whole, const Constant& part, std::s
 }
 
 Constant specialized_operation(Reader& r, const Instruction& in) {
-  if (find_shape(in[0]) == nullptr) fail("there is no opcode {}", in[0]);
-  Instruction operation = in;
-  operation.opcode = static_cast<spv::Op>(in[0]);
-  operation.operands = in.from(1);
-
+  const Instruction operation = in.inner_operation();
   if (operation.opcode == spv::OpCompositeExtract) {
     const Constant* part = &constant_operand(r, operation[0]);
     for (const uint32_t index : operation.from(1)) part = &constant_part(r, *part, index);

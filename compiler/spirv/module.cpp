@@ -53,6 +53,12 @@ std::string Instruction::string(size_t index) const {
   fail("a string has no end");
 }
 
+Instruction Instruction::inner_operation() const {
+  const uint32_t number = (*this)[0];
+  if (find_shape(number) == nullptr) fail("there is no opcode {}", number);
+  return {static_cast<spv::Op>(number), type, result, position, from(1)};
+}
+
 const char* Instruction::name() const {
   const Shape* shape = find_shape(opcode);
   return shape != nullptr ? shape->name : "an unknown instruction";

@@ -33,6 +33,9 @@ struct Instruction {
   /// It takes `size() / 4 + 1` words.
   std::string string(size_t index) const;
 
+  /// The operation that an OpSpecConstantOp stands for.
+  Instruction inner_operation() const;
+
   const char* name() const;
   /// Throws an Error that gives its name and position before the message.
   [[noreturn]] void reject(std::string_view message) const;

@@ -235,6 +235,19 @@ class DamagedModuleTest(SourceCase):
             statuses.add(self.command("compile", "changed.spv", "--kernel", name, "--emit", "kernel").returncode)
         self.assertEqual(statuses, {0, 1})
 
+    def test_a_constant_address_with_no_operation_is_refused(self):
+        source = """constant int table[4] = {1, 2, 3, 4};
+            constant int* constant ends[2] = {&table[1], &table[3]};
+            kernel void pick(global int* io) { *io = *ends[*io]; }"""
+        words = corpus.unpack("u32", self.spirv(source, level="-O0").read_bytes())
+        at, spec_constant_op = 5, 52
+        while at < len(words):
+            if words[at] & 0xffff == spec_constant_op:
+                words[at + 3] = MASK
+            at += words[at] >> 16
+        (self.folder / "changed.spv").write_bytes(corpus.pack("u32", words))
+        self.assertIn(f"there is no opcode {MASK}", self.command("compile", "changed.spv").stderr)
+
 
 if __name__ == "__main__":
     unittest.main()

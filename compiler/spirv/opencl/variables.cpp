@@ -112,9 +112,7 @@ bool counts_bytes(const Reader& r, const Instruction& chain) {
 }
 
 bool read_address_operation(Reader& r, const Instruction& in) {
-  Instruction operation = in;
-  operation.opcode = static_cast<spv::Op>(in[0]);
-  operation.operands = in.from(1);
+  const Instruction operation = in.inner_operation();
   std::optional<uint64_t> offset = 0;
   switch (operation.opcode) {
     case spv::OpPtrAccessChain:
