@@ -1,9 +1,10 @@
 #include "compiler/ir/builtin_shape.h"
 
+#include "hw/abi/raster_limits.h"
+
 namespace tachylite::ir {
 
 BuiltinShape shape_of(Builtin builtin) {
-  constexpr uint32_t kMaxDistances = 8;
   switch (builtin) {
     case Builtin::position:
     case Builtin::frag_coord: return {kF32.vector(4)};
@@ -22,7 +23,7 @@ BuiltinShape shape_of(Builtin builtin) {
     case Builtin::point_size:
     case Builtin::frag_depth: return {kF32};
     case Builtin::clip_distance:
-    case Builtin::cull_distance: return {kF32, kMaxDistances};
+    case Builtin::cull_distance: return {kF32, abi::kMaxClipCullDistances};
     case Builtin::tess_level_outer: return {kF32, 4};
     case Builtin::tess_level_inner: return {kF32, 2};
     case Builtin::sample_mask: return {kU32, UINT32_MAX};

@@ -103,7 +103,7 @@ class Parser {
       info.*field = true;
       return;
     }
-    for (const auto& [name, field] : kInfoNumbers) {
+    for (const auto& [name, field, most, least] : kInfoNumbers) {
       if (!in_.accept(name)) continue;
       in_.expect("=");
       info.*field = in_.count();

@@ -92,7 +92,7 @@ class Printer {
     for (const auto& [name, field] : kInfoFlags) {
       if (info.*field) fields += fmt::format(" {}", name);
     }
-    for (const auto& [name, field] : kInfoNumbers) {
+    for (const auto& [name, field, most, least] : kInfoNumbers) {
       if (info.*field != defaults.*field) fields += fmt::format(" {}={}", name, info.*field);
     }
     if (info.stage != Stage::kernel || !fields.empty())

@@ -1,4 +1,4 @@
-// What the printer and the parser agree on.
+// What the printer, the parser and the validator agree on.
 #pragma once
 
 #include <string_view>
@@ -7,6 +7,7 @@
 #include "compiler/ir/op.h"
 #include "compiler/ir/shader_info.h"
 #include "compiler/ir/type.h"
+#include "hw/abi/raster_limits.h"
 
 namespace tachylite::ir {
 
@@ -39,19 +40,26 @@ inline constexpr std::pair<std::string_view, bool ShaderInfo::*> kInfoFlags[] = 
     {"point_mode", &ShaderInfo::point_mode},
 };
 
-inline constexpr std::pair<std::string_view, uint32_t ShaderInfo::*> kInfoNumbers[] = {
-    {"clip_distance_count", &ShaderInfo::clip_distance_count},
-    {"cull_distance_count", &ShaderInfo::cull_distance_count},
-    {"input_vertices", &ShaderInfo::input_vertices},
-    {"output_vertices", &ShaderInfo::output_vertices},
-    {"output_primitives", &ShaderInfo::output_primitives},
-    {"output_corners", &ShaderInfo::output_corners},
-    {"geometry_invocations", &ShaderInfo::geometry_invocations},
+struct InfoNumber {
+  std::string_view name;
+  uint32_t ShaderInfo::* field;
+  uint32_t most = UINT32_MAX;
+  uint32_t least = 0;
+};
+
+inline constexpr InfoNumber kInfoNumbers[] = {
+    {"clip_distance_count", &ShaderInfo::clip_distance_count, abi::kMaxClipCullDistances},
+    {"cull_distance_count", &ShaderInfo::cull_distance_count, abi::kMaxClipCullDistances},
+    {"input_vertices", &ShaderInfo::input_vertices, abi::kMaxPatchVertices},
+    {"output_vertices", &ShaderInfo::output_vertices, abi::kMaxGeometryVertices},
+    {"output_primitives", &ShaderInfo::output_primitives, abi::kMaxMeshOutputs},
+    {"output_corners", &ShaderInfo::output_corners, 3},
+    {"geometry_invocations", &ShaderInfo::geometry_invocations, abi::kMaxGeometryInvocations, 1},
     {"task_payload_bytes", &ShaderInfo::task_payload_bytes},
     {"shared_bytes", &ShaderInfo::shared_bytes},
     {"scratch_bytes", &ShaderInfo::scratch_bytes},
     {"invocation_count", &ShaderInfo::invocation_count},
-    {"invocation_multiple", &ShaderInfo::invocation_multiple},
+    {"invocation_multiple", &ShaderInfo::invocation_multiple, UINT32_MAX, 1},
 };
 
 }  // namespace tachylite::ir

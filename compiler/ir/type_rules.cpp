@@ -6,6 +6,7 @@
 #include "base/bits.h"
 #include "base/error.h"
 #include "compiler/ir/alu.h"
+#include "compiler/ir/builtin_shape.h"
 #include "compiler/ir/image_access.h"
 #include "compiler/ir/memory_access.h"
 #include "compiler/ir/names.h"
@@ -149,6 +150,18 @@ void check_sampling(const Instruction& instruction, size_t first) {
   if (sampling == Sampling::at_offset) expect(instruction.operand(first), kF32.vector(2), "offset");
 }
 
+void check_varying(const Instruction& instruction, const Value* value, std::string_view role) {
+  require(!value->type().is_ref(), value, role);
+  const uint32_t location = instruction.attributes.get(Attribute::location);
+  const uint64_t last = uint64_t{instruction.attributes.get(Attribute::component)} + value->type().components - 1;
+  if (location >= kMaxLocations || last >= 4)
+    fail("names component {} of location {}, which does not exist", last, location);
+}
+
+void check_builtin(const Instruction& instruction, const Value* value, std::string_view role) {
+  expect(value, shape_of(instruction.attributes.get<Builtin>(Attribute::builtin)).type, role);
+}
+
 void check_memory(const Instruction& instruction, const MemoryAccess& access) {
   const size_t address_count = 1 + (access.space <= Space::physical ? 1 : 0) + (access.space == Space::buffer ? 1 : 0);
   if (access.action == Action::atomic) check_atomic(instruction, address_count);
@@ -278,10 +291,10 @@ void check_types(const Instruction& instruction) {
       return check_sampling(instruction, 1);
 
     case Op::load_interpolated: check_sampling(instruction, 0); [[fallthrough]];
-    case Op::load_input:
-    case Op::load_builtin: return require(!result->type().is_ref(), result, "result");
-    case Op::store_output:
-    case Op::store_builtin: return require(!operands[0]->type().is_ref(), operands[0], "value");
+    case Op::load_input: return check_varying(instruction, result, "result");
+    case Op::store_output: return check_varying(instruction, operands[0], "value");
+    case Op::load_builtin: return check_builtin(instruction, result, "result");
+    case Op::store_builtin: return check_builtin(instruction, operands[0], "value");
     case Op::load_record:
     case Op::store_record: {
       const Value* words = result != nullptr ? result : operands[2];

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "compiler/ir/names.h"
+#include "compiler/ir/syntax.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/type_rules.h"
 
@@ -23,6 +24,12 @@ void check_arguments(const Values& given, const Expected& expected, std::string_
     if (given[index]->type() == type_of(expected[index])) continue;
     fail("has a {} among its {}, in place of a {}", to_string(given[index]->type()), what,
          to_string(type_of(expected[index])));
+  }
+}
+
+void check_info(const ShaderInfo& info) {
+  for (const auto& [name, field, most, least] : kInfoNumbers) {
+    if (info.*field < least || info.*field > most) fail("has {}={}, outside {} to {}", name, info.*field, least, most);
   }
 }
 
@@ -50,6 +57,7 @@ class Validator {
     std::string subject = "the shader";
     try {
       if (shader_.functions.empty()) fail("has no function");
+      check_info(shader_.info);
       for (const Variable* variable : shader_.variables) {
         subject = "variable @" + variable->name;
         check_variable(*variable);

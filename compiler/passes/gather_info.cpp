@@ -12,12 +12,8 @@ using ir::Attribute;
 using ir::Op;
 
 void add_components(ir::LocationMasks& masks, const ir::Instruction& access, ir::Type type) {
-  const uint32_t location = access.attributes.get(Attribute::location);
-  const uint64_t component = access.attributes.get(Attribute::component);
-  if (location >= masks.size() || component + type.components > 4) {
-    fail("there is no component {} of location {}", component + type.components - 1, location);
-  }
-  masks[location] |= low_bits(type.components) << component;
+  const uint32_t component = access.attributes.get(Attribute::component);
+  masks.at(access.attributes.get(Attribute::location)) |= low_bits(type.components) << component;
 }
 
 void add_record_words(const ir::Instruction& access, ir::Type type, ir::ShaderInfo& info) {

@@ -98,6 +98,9 @@ ir::Value* load_word(ir::Builder& b, const ir::Instruction& access, const Elemen
     return b.value(Op::load_input, type, {}, attributes);
   }
   const ir::Attributes& sampled = access.op() == Op::interpolate_deref ? access.attributes : element.decorations;
+  if (access.op() == Op::load_deref && sampled.get<ir::Sampling>(Attribute::sampling) >= ir::Sampling::at_sample) {
+    fail("an input cannot be declared at_sample or at_offset; interpolate_deref takes those");
+  }
   attributes.set(Attribute::interpolation, interpolation);
   attributes.set(Attribute::sampling, sampled.get(Attribute::sampling));
   return b.value(Op::load_interpolated, type, {access.operands().begin() + 1, access.operands().end()}, attributes);

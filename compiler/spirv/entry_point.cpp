@@ -119,8 +119,10 @@ void read_execution_mode(Reader& r, const Instruction& in, bool size_is_open) {
 
 void note_interface(ir::ShaderInfo& info, const ir::DataType& type, const ir::Attributes& attributes) {
   const auto builtin = attributes.get<Builtin>(Attribute::builtin);
-  if (builtin == Builtin::clip_distance) info.clip_distance_count = type.length;
-  if (builtin == Builtin::cull_distance) info.cull_distance_count = type.length;
+  // A longer array is refused only if it is used.
+  const uint32_t distances = std::min(type.length, abi::kMaxClipCullDistances);
+  if (builtin == Builtin::clip_distance) info.clip_distance_count = distances;
+  if (builtin == Builtin::cull_distance) info.cull_distance_count = distances;
   if (info.stage == Stage::fragment && (builtin == Builtin::sample_id || builtin == Builtin::sample_position ||
                                         attributes.get<ir::Sampling>(Attribute::sampling) == ir::Sampling::sample)) {
     info.sample_shading = true;

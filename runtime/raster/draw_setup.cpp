@@ -77,8 +77,6 @@ uint32_t rasterized_corners(const DrawState& state) {
   return mode == VK_POLYGON_MODE_LINE ? 2 : 1;
 }
 
-uint8_t distance_count(uint32_t declared) { return narrow(std::min(declared, abi::kMaxClipCullDistances)); }
-
 library::FragmentState fragment_state(const DrawState& given, const PassTargets& targets, bool count_samples) {
   const ir::ShaderInfo& vertex = last_stage(given);
   const ir::ShaderInfo& fragment = fragment_info(given);
@@ -87,9 +85,9 @@ library::FragmentState fragment_state(const DrawState& given, const PassTargets&
   library::FragmentState state;
   state.varyings.components = fragment.inputs_read;
   if (vertex.builtins_written.has(Builtin::clip_distance))
-    state.varyings.clip_distances = distance_count(vertex.clip_distance_count);
+    state.varyings.clip_distances = narrow(vertex.clip_distance_count);
   if (fragment.builtins_read.has(Builtin::cull_distance))
-    state.varyings.cull_distances = distance_count(vertex.cull_distance_count);
+    state.varyings.cull_distances = narrow(vertex.cull_distance_count);
   state.varyings.primitive_id = fragment.builtins_read.has(Builtin::primitive_id) && vertex.stage != ir::Stage::vertex;
   for (uint32_t index = 0; index < abi::kMaxColorAttachments; ++index) {
     if (targets.has(index) && fragment.outputs_written[index] != 0) {
@@ -126,7 +124,7 @@ library::RasterOutputs raster_outputs(const DrawState& given, const abi::Varying
   const ir::BuiltinSet& written = shader.builtins_written;
   return {.varyings = varyings,
           .clip_distances = varyings.clip_distances,
-          .cull_distances = distance_count(written.has(Builtin::cull_distance) ? shader.cull_distance_count : 0),
+          .cull_distances = narrow(written.has(Builtin::cull_distance) ? shader.cull_distance_count : 0),
           .point_size = written.has(Builtin::point_size) && rasterized_corners(given) == 1,
           .layer = written.has(Builtin::layer),
           .viewport_index = written.has(Builtin::viewport_index),

@@ -51,6 +51,11 @@ TEST(Validator, ChecksEachOperationsTypes) {
       {"%0 = load_buffer u32 %u, %u, %u", "load_buffer needs a u64 as its base, not a u32"},
       {"store_shared %u, %c", "store_shared cannot have a bool as its data"},
       {"%0 = load_interpolated f32 sampling=at_sample", "load_interpolated has 0 operands, not 1"},
+      {"store_output %v location=31 component=2", "none"},
+      {"store_output %v component=3", "store_output names component 4 of location 0, which does not exist"},
+      {"%0 = load_input u32 location=32", "load_input names component 0 of location 32, which does not exist"},
+      {"%0 = load_builtin u32 builtin=launch_id", "load_builtin needs a u32x3 as its result, not a u32"},
+      {"store_builtin %v builtin=position", "store_builtin needs a f32x4 as its value, not a f32x2"},
       {"%0 = image_sample f32x4 %w, %w, %v dimension=d2 operands=7", "none"},
       {"%0 = image_sample f32x4 %w, %v dimension=d2 operands=5", "image_sample has no sampler"},
       {"%0 = image_sample f32x4 %w, %w dimension=d2 operands=7", "image_sample has 2 operands, not 3"},
@@ -63,6 +68,16 @@ TEST(Validator, ChecksEachOperationsTypes) {
       {"%0 = kernel_argument u64 index=6", "kernel_argument names no argument"},
   };
   for (const auto& [line, message] : cases) EXPECT_EQ(violation_in(std::string(line) + "\nreturn"), message) << line;
+}
+
+TEST(Validator, ChecksTheShadersCounts) {
+  const auto violation = [](std::string_view field) {
+    const std::unique_ptr<Shader> shader = parse(fmt::format("shader vertex {}\nfunc @f() {{\nreturn\n}}", field));
+    return find_violation(*shader).value_or(Violation{nullptr, "none"}).message;
+  };
+  EXPECT_EQ(violation("clip_distance_count=8"), "none");
+  EXPECT_EQ(violation("clip_distance_count=9"), "the shader has clip_distance_count=9, outside 0 to 8");
+  EXPECT_EQ(violation("geometry_invocations=0"), "the shader has geometry_invocations=0, outside 1 to 32");
 }
 
 TEST(Validator, ChecksTerminatorsJumpsAndCalls) {
