@@ -57,9 +57,12 @@ bool suits_stage(const ir::Instruction& instruction, Stage stage) {
     case Op::load_interpolated: return stage == Stage::fragment;
     case Op::emit_vertex:
     case Op::end_primitive: return stage == Stage::geometry;
-    case Op::load_input:
+    case Op::load_input: return stage != Stage::compute;
     case Op::store_output:
-    case Op::store_builtin: return stage != Stage::compute;
+    case Op::store_builtin:
+      // Only a geometry shader stores its outputs before its end.
+      return stage != Stage::compute &&
+             (stage == Stage::geometry || stage == Stage::kernel || instruction.region()->owner() == nullptr);
     case Op::load_shared:
     case Op::store_shared:
     case Op::atomic_shared: return has_workgroups(stage) || stage == Stage::kernel;

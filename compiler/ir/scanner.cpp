@@ -7,6 +7,7 @@
 #include "compiler/ir/alu.h"
 #include "compiler/ir/syntax.h"
 #include "compiler/ir/text.h"
+#include "compiler/ir/type_rules.h"
 
 namespace tachylite::ir {
 namespace {
@@ -162,7 +163,17 @@ const DataType* Scanner::aggregate(TypeTable& types) {
   }
   expect("{");
   std::vector<Member> members;
-  if (token_ != "}") list([&] { members.push_back({data_type(types), attributes()}); });
+  const auto add_member = [&] {
+    const Scanner place = *this;
+    members.push_back({data_type(types), attributes()});
+    // The validator does not look inside types, which are shared and can be very large.
+    try {
+      check_attributes(members.back().attributes);
+    } catch (const Error& error) {
+      place.reject(fmt::format("the member {}", error.what()));
+    }
+  };
+  if (token_ != "}") list(add_member);
   expect("}");
   return types.structure(std::move(members));
 }

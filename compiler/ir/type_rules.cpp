@@ -160,6 +160,7 @@ void check_varying(const Instruction& instruction, const Value* value, std::stri
 
 void check_builtin(const Instruction& instruction, const Value* value, std::string_view role) {
   expect(value, shape_of(instruction.attributes.get<Builtin>(Attribute::builtin)).type, role);
+  check_varying(instruction, value, role);
 }
 
 void check_memory(const Instruction& instruction, const MemoryAccess& access) {
@@ -363,6 +364,24 @@ void check_types(const Instruction& instruction) {
   }
 }
 
+/// Passes know some families of operations by an attribute. Any other is ignored where it has no meaning.
+void check_family(const Instruction& instruction) {
+  struct Family {
+    Attribute mark;
+    Op first;
+    Op last;
+  };
+  constexpr Family kFamilies[] = {{Attribute::operands, Op::image_sample, Op::image_lod},
+                                  {Attribute::area, Op::load_call_data, Op::store_call_data},
+                                  {Attribute::operation, Op::reduce, Op::exclusive_scan},
+                                  {Attribute::builtin, Op::load_input, Op::store_record}};
+  for (const auto& [mark, first, last] : kFamilies) {
+    if (instruction.attributes.has(mark) && (instruction.op() < first || instruction.op() > last)) {
+      fail("cannot have the attribute {}", name_of(mark));
+    }
+  }
+}
+
 bool is_valid(Type type) {
   if (type.is_ref()) return type.pointee != nullptr && type.storage != Storage::none && type.components == 1;
   if (type.components == 0 || type.components > kMaxComponents) return false;
@@ -391,6 +410,7 @@ void check_operation(const Instruction& instruction) {
   }
   for (const Value* result : instruction.results()) check_type(result->type());
   check_attributes(instruction.attributes);
+  check_family(instruction);
   if (info.has(Property::Alu)) return check_arithmetic(instruction);
   check_types(instruction);
 }

@@ -10,7 +10,13 @@ bool lower_ray_shader(ir::Shader& shader) {
   const bool is_intersection = shader.info.stage == ir::Stage::intersection;
   const bool progress = ir::rewrite(shader, [&](ir::Builder& b, ir::Instruction& instruction) -> ir::Rewritten {
     switch (instruction.op()) {
-      case Op::terminate: instruction.set_op(Op::return_); return ir::Rewritten::changed();
+      case Op::terminate: {
+        ir::Values results;
+        for (const ir::Type type : shader.entry().result_types) results.push_back(b.undef(type));
+        instruction.set_op(Op::return_);
+        instruction.set_operands(std::move(results));
+        return ir::Rewritten::changed();
+      }
       case Op::invocation_index:
         // An invocation may come back from a shader call in another lane.
         instruction.attributes.set(ir::Attribute::coherent);

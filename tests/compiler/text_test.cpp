@@ -91,6 +91,7 @@ TEST(Text, NamesThePlaceOfAnError) {
       {"shader pixel", "1:8: expected a stage, not 'pixel'"},
       {"var @v: global f32x5", "1:16: expected a type, not 'f32x5'"},
       {"var @v: input u32 interpolation=wavy", "1:33: expected a value for interpolation, not 'wavy'"},
+      {"var @v: input {u32 interpolation=6}", "1:16: the member has no interpolation numbered 6"},
       {"func @f() {\n  return\n", "3:1: expected an operation or '}' before the end of the text"},
       {"func @f() {\r\n  %0 = const u8 256\r\n", "2:17: expected a u8, not '256'"},
       {"func @f() {\n  return %x\n}", "2:10: %x is not defined"},

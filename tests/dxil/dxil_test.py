@@ -87,6 +87,12 @@ class Containers(InFolder):
         self.assertIn("DepthOutput: 1 SampleFrequency: 0", self.stages["inputs.frag"].yaml)
         self.assertIn("DepthOutput: 0 SampleFrequency: 1", self.stages["per_sample.frag"].yaml)
 
+    def test_only_a_pixel_output_is_moved_by_its_index(self):
+        source = self.subfolder("index") / "shader.tir"
+        source.write_text("shader vertex\nfunc @main() {\n%x = load_input f32 location=1 index=16777217\n"
+                          "store_output %x location=0\nreturn\n}\n")
+        self.assertEqual([element[1] for element in Container(source, source.parent).signature("ISG1")], [1])
+
     def test_registers(self):
         self.assertCountEqual(self.stages["mesh.vert"].resources(),
                               [("CBV", 0, 0, 0), ("CBV", 30, 0, 0), ("UAVRaw", 0, 1, 1)])

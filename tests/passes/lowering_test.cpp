@@ -364,6 +364,23 @@ TEST(LowerExplicitIo, RefusesABindingThatTheLayoutLacksOrHasOfAnotherType) {
   EXPECT_EQ(prepare(layout), "no error");
 }
 
+TEST(Prepare, RefusesAnOutputThatIsStoredBeforeTheEnd) {
+  const std::unique_ptr<ir::Shader> shader = ir::parse(R"(shader vertex
+func @main() {
+  %x = load_input u32 location=0
+  store_output %x location=0
+  unreachable
+})");
+  EXPECT_EQ(error_of([&] { compiler::prepare_ir(*shader, nullptr, {}); }),
+            "store_output, from word 0, cannot be used so in a vertex shader");
+}
+
+TEST(Prepare, LetsARayShaderWithAResultTerminate) {
+  const std::unique_ptr<ir::Shader> shader = ir::parse("shader any_hit\nfunc @main() -> f32 {\nterminate\n}");
+  passes::lower_ray_shader(*shader);
+  EXPECT_FALSE(ir::find_violation(*shader));
+}
+
 TEST(CompilerOptions, AreSetByNameOrByGroup) {
   EXPECT_EQ(options_with("buffer_format=index_offset").buffer_format, compiler::AddressFormat::index_offset);
   EXPECT_TRUE(options_with("lower_int64").lower_int64.shift);
