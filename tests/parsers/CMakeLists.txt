@@ -1,4 +1,5 @@
-tachylite_library(parsers FOLDERS harness LINKS tachylite_runtime tachylite_amd tachylite_intel GTest::gmock)
+tachylite_library(parsers FOLDERS harness LINKS tachylite_runtime tachylite_amd tachylite_intel
+                  tachylite_dxil_backend GTest::gmock)
 target_sources(tachylite_parsers PRIVATE ../bvh/world.cpp)
 target_compile_options(tachylite_parsers PRIVATE -O0)
 target_compile_definitions(tachylite_parsers PRIVATE TACHYLITE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"

@@ -7,7 +7,7 @@ namespace {
 
 constexpr Parser kParsers[] = {
     {"spirv", feed_spirv, spirv_seeds, mutate_spirv},
-    {"text_ir", feed_text_ir, text_ir_seeds, mutate_text},
+    {"text_ir", feed_text_ir, text_ir_seeds, mutate_text_ir},
     {"power_assembly", feed_power_assembly, power_assembly_seeds, mutate_text},
     {"power_elf", feed_power_elf, power_elf_seeds},
     {"amd_elf", feed_amd_elf, amd_elf_seeds},

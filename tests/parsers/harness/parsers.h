@@ -47,6 +47,7 @@ void mutate_spirv(std::string& input, std::mt19937& random);
 void feed_text_ir(std::string_view input);
 Seeds text_ir_seeds();
 void mutate_text(std::string& input, std::mt19937& random);
+void mutate_text_ir(std::string& input, std::mt19937& random);
 
 // machine_code.cpp
 void feed_power_assembly(std::string_view input);

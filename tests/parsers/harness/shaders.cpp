@@ -6,11 +6,13 @@
 #include <sstream>
 
 #include "base/hash.h"
+#include "compiler/backends/dxil/compile.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
 #include "compiler/kernel.h"
 #include "compiler/library/typical_state.h"
 #include "compiler/spirv/read.h"
+#include "compiler/spirv/read_kernel.h"
 #include "runtime/device.h"
 #include "tests/parsers/harness/parsers.h"
 
@@ -24,17 +26,27 @@ constexpr size_t kMaxSeedBytes = 12'000;
 runtime::Executor& executor_of(size_t target) {
   static const auto kDevices = [] {
     std::vector<std::unique_ptr<runtime::Device>> devices;
+    Settings settings{.tier = Tier::direct};
+    settings.debug.validate = true;
     for (const runtime::Target& each : runtime::all_targets()) {
-      devices.push_back(std::make_unique<runtime::Device>(each, Settings{.tier = Tier::direct}));
+      devices.push_back(std::make_unique<runtime::Device>(each, settings));
     }
     return devices;
   }();
   return kDevices[target]->executor();
 }
 
-/// Optimised code is slow to make, so one input in eight gets each target's, and the rest the host's direct code.
+/// Optimised code is slow to make, so one input in eight gets each target's, one DXIL, and the rest the host's direct
+/// code.
 void generate_code(std::unique_ptr<ir::Shader> shader, std::string_view input) {
   const size_t choice = hash_bytes(input.data(), input.size()) % 8;
+  if (choice == runtime::all_targets().size()) {
+    compiler::CompilerOptions options = dxil::default_options();
+    options.debug.validate = true;
+    dxil::lower(*shader, options);
+    dxil::compile(*shader, options);
+    return;
+  }
   const bool makes_machine_code = choice < runtime::all_targets().size();
   runtime::Executor& executor = executor_of(makes_machine_code ? choice : 0);
   compiler::prepare_ir(*shader, nullptr, executor.options());
@@ -46,6 +58,25 @@ void generate_code(std::unique_ptr<ir::Shader> shader, std::string_view input) {
   } else {
     executor.compile(std::move(shader), "input", nullptr);
   }
+}
+
+/// A shader that was let in may still be refused, but not because the compiler spoilt it.
+void compile(std::unique_ptr<ir::Shader> shader, std::string_view input) {
+  try {
+    generate_code(std::move(shader), input);
+  } catch (const Error& error) {
+    const std::string_view message = error.what();
+    for (const std::string_view fault : {"invalid IR after", "bad LLVM IR", "LLVM gave up"}) {
+      if (message.find(fault) != std::string_view::npos) throw std::logic_error(error.what());
+    }
+    throw;
+  }
+}
+
+spirv::KernelShape small_shape(const spirv::KernelSignature& signature) {
+  const auto pointers =
+      std::ranges::count(signature.parameters, spirv::ArgumentKind::local, &spirv::KernelParameter::kind);
+  return {signature.required_local_size.value_or(std::array{8U, 2U, 1U}), std::vector<uint32_t>(pointers, 64)};
 }
 
 Seeds files_below(const char* folder, std::string_view extension) {
@@ -67,7 +98,7 @@ void mutate_instructions(std::vector<Instruction>& module, uint32_t id_bound, st
   const auto place = module.begin() + random() % module.size();
   const Instruction other = module[random() % module.size()];
   uint32_t& word = (*place)[place->size() > 1 ? 1 + random() % (place->size() - 1) : 0];
-  switch (random() % 12) {
+  switch (random() % 14) {
     case 0: module.erase(place); break;
     case 1: module.insert(place, other); break;
     case 2: std::iter_swap(place, module.begin() + random() % module.size()); break;
@@ -77,7 +108,30 @@ void mutate_instructions(std::vector<Instruction>& module, uint32_t id_bound, st
     case 6: word ^= 1U << random() % 16; break;
     case 7: word = random() % std::max(id_bound, 1U); break;
     case 8: word = other[random() % other.size()]; break;
+    case 9: place->front() = other.front(); break;
+    case 10: word = random() % 200; break;  // Most enumerants, and most of an extended set's instructions.
     default: word += random() % 9 - 4;
+  }
+}
+
+/// Puts one of the lender's words or lines in the place of one of the input's, or before it.
+void borrow_text(std::string& input, std::string_view lender, std::mt19937& random) {
+  if (input.empty() || lender.empty()) return;
+  const size_t unit = random() % 4;
+  const char* const separators = unit == 0 ? "\n" : unit == 1 ? " \n" : " \n,()[]{}=:<>%@^/";
+  const auto pick = [&](std::string_view text) {
+    const size_t start = text.find_last_of(separators, random() % text.size()) + 1;
+    return std::pair(start, std::min(text.find_first_of(separators, start), text.size()) - start);
+  };
+  const auto [start, size] = pick(input);
+  const auto [lent_start, lent_size] = pick(lender);
+  const std::string lent(lender.substr(lent_start, lent_size));
+  if (size != 0 && std::isdigit(static_cast<unsigned char>(input[start])) && random() % 2 == 0) {
+    input.replace(start, size, std::to_string(UINT64_MAX >> random() % 64));
+  } else if (unit < 2 && random() % 2 == 0) {
+    input.insert(start, lent + separators[0]);
+  } else {
+    input.replace(start, size, lent);
   }
 }
 
@@ -86,9 +140,11 @@ void mutate_instructions(std::vector<Instruction>& module, uint32_t id_bound, st
 void feed_spirv(std::string_view input) {
   const std::vector<uint32_t> words = array_of<uint32_t>(input);
   compiler::check_module(words);
+  const std::vector<std::string> kernels = spirv::list_kernels(words);
+  if (!kernels.empty()) return compile(spirv::read_kernel(words, kernels[0], small_shape), input);
   const std::vector<spirv::EntryPoint> entry_points = spirv::list_entry_points(words);
   if (entry_points.empty()) fail("it has no entry point");
-  generate_code(spirv::read({words, entry_points[0].stage, entry_points[0].name}), input);
+  compile(spirv::read({words, entry_points[0].stage, entry_points[0].name}), input);
 }
 
 /// The build has made each of the project's shaders a list of numbers for C++.
@@ -124,7 +180,7 @@ void feed_text_ir(std::string_view input) {
   std::unique_ptr<ir::Shader> shader = ir::parse(input);
   ir::validate(*shader, "parsing", ir::Scoping::open);
   ir::print(*shader);
-  generate_code(std::move(shader), input);
+  compile(std::move(shader), input);
 }
 
 Seeds text_ir_seeds() {
@@ -137,19 +193,12 @@ Seeds text_ir_seeds() {
   return seeds;
 }
 
-/// Puts one of the text's words or lines in the place of another.
-void mutate_text(std::string& input, std::mt19937& random) {
-  if (input.empty()) return;
-  const char* const separators = random() % 4 == 0 ? "\n" : " \n,()[]{}=:<>%@^/";
-  const auto pick = [&] {
-    const size_t start = input.find_last_of(separators, random() % input.size()) + 1;
-    return std::pair(start, std::min(input.find_first_of(separators, start), input.size()) - start);
-  };
-  const auto [start, size] = pick();
-  const auto [other_start, other_size] = pick();
-  const bool wants_number = size != 0 && std::isdigit(static_cast<unsigned char>(input[start])) && random() % 2 == 0;
-  input.replace(start, size,
-                wants_number ? std::to_string(UINT64_MAX >> random() % 64) : input.substr(other_start, other_size));
+void mutate_text(std::string& input, std::mt19937& random) { borrow_text(input, std::string(input), random); }
+
+/// Operations and attributes that the input lacks come from the seeds.
+void mutate_text_ir(std::string& input, std::mt19937& random) {
+  static const Seeds kSeeds = text_ir_seeds();
+  random() % 2 == 0 ? mutate_text(input, random) : borrow_text(input, kSeeds[random() % kSeeds.size()], random);
 }
 
 }  // namespace tachylite::parsers
