@@ -97,6 +97,7 @@ constexpr Pass kPasses[] = {
     // For DXIL
     TL_PASS(lower_system_values_to_zero, "Makes chosen system values zero: by name, the draw parameters",
             kDrawParameters),
+    TL_PASS(lower_io_to_scalar, "Reads inputs and writes outputs a component at a time"),
     TL_PASS(lower_system_values_to_inputs, "Reads as inputs the system values that Direct3D has in a signature"),
     TL_PASS(lower_system_values_to_buffer, "Reads the workgroup count and the draw parameters from a buffer"),
     TL_PASS(lower_builtins_to_outputs, "Writes built-ins as outputs, and drops the point size", options.flip_y),

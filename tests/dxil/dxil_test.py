@@ -93,6 +93,16 @@ class Containers(InFolder):
                           "store_output %x location=0\nreturn\n}\n")
         self.assertEqual([element[1] for element in Container(source, source.parent).signature("ISG1")], [1])
 
+    def test_ir_that_was_printed_for_another_target_keeps_every_component(self):
+        source = self.subfolder("printed") / "shader.vert"
+        source.write_text("#version 450\nlayout(location = 0) in vec3 a;\nlayout(location = 0) out vec3 b;\n"
+                          "void main() { b = a; }\n")
+        printed = source.with_suffix(".tir")
+        run(COMMAND, "compile", source, "--emit", "ir", "-o", printed)
+        text = Container(printed, source.parent).text
+        self.assertEqual(len(re.findall(r"call float @dx.op.loadInput", text)), 3)
+        self.assertEqual(len(re.findall(r"call void @dx.op.storeOutput.f32\(.*, float %", text)), 3)
+
     def test_registers(self):
         self.assertCountEqual(self.stages["mesh.vert"].resources(),
                               [("CBV", 0, 0, 0), ("CBV", 30, 0, 0), ("UAVRaw", 0, 1, 1)])

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "compiler/ir/rewrite.h"
 
 namespace tachylite::dxil {
@@ -85,6 +86,9 @@ Values Emitter::scalars(const ir::Values& values) const {
 void Emitter::define(const ir::Values& values, const Values& scalars) {
   auto next = scalars.begin();
   for (const ir::Value* value : values) {
+    if (scalars.end() - next < value->type().components) {
+      fail("DXIL has no form of an operation that gives {} components", value->type().components);
+    }
     values_[value->id()].assign(next, next + value->type().components);
     next += value->type().components;
   }

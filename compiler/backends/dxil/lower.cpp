@@ -65,6 +65,7 @@ void lower_stage(PassManager& passes, const ir::Shader& shader, CompilerOptions 
   const std::vector<Builtin> layer = unnamed(shader, std::array{Builtin::layer});
   const std::vector<Builtin> draw_parameters = unnamed(shader, passes::kDrawParameters);
   compiler::lower_interface(passes, options);
+  passes.run("lower_io_to_scalar");
   passes.run("lower_workgroup_size");
   make_zero(passes, layer);
   passes.run("lower_system_values_to_inputs");

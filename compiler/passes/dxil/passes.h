@@ -19,6 +19,7 @@ namespace tachylite::passes {
 inline constexpr ir::Builtin kDrawParameters[] = {ir::Builtin::base_vertex, ir::Builtin::base_instance,
                                                   ir::Builtin::draw_index, ir::Builtin::view_index};
 
+bool lower_io_to_scalar(ir::Shader& shader);
 bool lower_system_values_to_zero(ir::Shader& shader, std::span<const ir::Builtin> chosen);
 /// The inputs have a `builtin` in place of a location. The vertex index must be zero-based already.
 bool lower_system_values_to_inputs(ir::Shader& shader);
