@@ -27,7 +27,7 @@ def keep(folder, name, file):
 
 def compile_shaders(output, scratch):
     """The built-in seeds are glslang's plain output, which has no debug information and hardly a phi."""
-    plain, optimised = scratch / "plain.spv", scratch / "optimised.spv"
+    plain, optimised, text = scratch / "plain.spv", scratch / "optimised.spv", scratch / "text"
     sources = [file for folder in ("bench/corpus", "tests/dxil", "tests/vulkan/shaders")
                for file in sorted((ROOT / folder).rglob("*.*")) if file.suffix not in (".glsl", ".md", ".py")]
     for index, source in enumerate(sources):
@@ -37,10 +37,10 @@ def compile_shaders(output, scratch):
             subprocess.run(["spirv-opt", "-O", "--compact-ids", "--skip-validation", plain, "-o", optimised],
                            check=True)
             keep(output / "shaders", f"{index}-{source.name}", optimised)
-            listing = scratch / "listing.s"
-            subprocess.run([corpus.COMMAND, "compile", "--target", "libresoc", "--emit", "asm", plain, "-o", listing],
-                           check=True)
-            keep(output / "power_assembly", f"{index}-{source.name}", listing)
+            for folder, form in ("power_assembly", "asm"), ("text_ir", "ir"):
+                subprocess.run([corpus.COMMAND, "compile", "--target", "libresoc", "--emit", form, plain, "-o", text],
+                               check=True)
+                keep(output / folder, f"{index}-{source.name}", text)
 
 
 def compile_kernels(output, scratch):
