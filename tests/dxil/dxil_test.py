@@ -93,6 +93,13 @@ class Containers(InFolder):
                           "store_output %x location=0\nreturn\n}\n")
         self.assertEqual([element[1] for element in Container(source, source.parent).signature("ISG1")], [1])
 
+    def test_an_index_past_the_render_targets_is_refused(self):
+        source = self.subfolder("far_index") / "shader.tir"
+        source.write_text("shader fragment\nfunc @main() {\n%x = const f32 1\n"
+                          "store_output %x location=0 index=9\nreturn\n}\n")
+        with self.assertRaisesRegex(AssertionError, "8 render targets, and none at 9"):
+            Container(source, source.parent)
+
     def test_ir_that_was_printed_for_another_target_keeps_every_component(self):
         source = self.subfolder("printed") / "shader.vert"
         source.write_text("#version 450\nlayout(location = 0) in vec3 a;\nlayout(location = 0) out vec3 b;\n"

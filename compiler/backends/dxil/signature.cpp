@@ -128,8 +128,7 @@ std::pair<Element, uint32_t> Signature::locate(const ir::Attributes& attributes)
   if (builtin == Builtin::none) {
     const bool is_target = info_.stage == Stage::fragment && direction_ == Direction::output;
     // The second source of dual-source blending is the second target.
-    const uint32_t row =
-        attributes.get(Attribute::location) + (is_target && attributes.get(Attribute::index) != 0 ? 1 : 0);
+    const uint32_t row = attributes.get(Attribute::location) + (is_target ? attributes.get(Attribute::index) : 0);
     if (is_target && row >= kRenderTargets) fail("DXIL has {} render targets, and none at {}", kRenderTargets, row);
     return {{.semantic = is_target ? kTarget : kLocation, .semantic_index = row, .row = row, .columns = component + 1},
             component};
