@@ -1,6 +1,5 @@
 // Constants, specialised and folded as they are declared.
 #include "base/bits.h"
-#include "compiler/spirv/grammar.h"
 #include "compiler/spirv/opencl/kernel.h"
 #include "compiler/spirv/reader.h"
 

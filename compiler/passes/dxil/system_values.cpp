@@ -105,6 +105,24 @@ bool is_input(const ir::Instruction& instruction) {
   return instruction.op() == Op::load_input || instruction.op() == Op::load_interpolated;
 }
 
+ir::Rewritten split_io(ir::Builder& b, const ir::Instruction& access) {
+  const bool is_store = access.op() == Op::store_output;
+  if (!is_store && !is_input(access)) return nullptr;
+  const ir::Type type = is_store ? access.operand(0)->type() : access.type();
+  if (type.components == 1) return nullptr;
+  ir::Values scalars;
+  for (uint32_t component = 0; component < type.components; ++component) {
+    ir::Attributes attributes = access.attributes;
+    attributes.set(Attribute::component, attributes.get(Attribute::component) + component);
+    if (is_store) {
+      b.instruction(Op::store_output, {b.extract(access.operand(0), component)}, attributes);
+    } else {
+      scalars.push_back(b.value(access.op(), type.scalar(), access.operands(), attributes));
+    }
+  }
+  return is_store ? ir::Rewritten::removed() : b.vec(scalars);
+}
+
 ir::Rewritten widen_io(ir::Builder& b, ir::Instruction& access) {
   if (!is_input(access) && access.op() != Op::store_output) return nullptr;
   const ir::Type narrow = is_input(access) ? access.type() : access.operand(0)->type();
@@ -120,6 +138,8 @@ ir::Rewritten widen_io(ir::Builder& b, ir::Instruction& access) {
 }
 
 }  // namespace
+
+bool lower_io_to_scalar(ir::Shader& shader) { return ir::rewrite(shader, split_io); }
 
 bool lower_system_values_to_zero(ir::Shader& shader, std::span<const Builtin> chosen) {
   return ir::rewrite(shader, [&](ir::Builder& b, const ir::Instruction& load) -> Value* {

@@ -42,7 +42,9 @@ void take_over_terminate() {
 /// exception does, as LLVM has no code to clean up with.
 void run_with_way_out(const std::function<void(LlvmObjects&)>& work, LlvmObjects& objects) {
   std::jmp_buf start;
-  const std::unique_ptr<std::jmp_buf, void (*)(std::jmp_buf*)> closer(&start, [](std::jmp_buf*) { way_out = nullptr; });
+  const struct Closer {
+    ~Closer() { way_out = nullptr; }
+  } closer;
   if (setjmp(start) != 0) throw std::bad_alloc();
   way_out = &start;
   work(objects);
